@@ -1,0 +1,25 @@
+"""Handrail's SDK: rules, traces, policies, and the client of its services."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from handrail.errors import HandrailError
+
+if TYPE_CHECKING:
+    from handrail.rules.ruleset import RuleSet
+    from handrail.traces.table import Trace
+
+__version__ = "0.1.0"
+__all__ = ["HandrailError", "RuleSet", "Trace"]
+
+# Imported on first use, so that a command pays only for what it needs.
+_HOMES = {
+    "RuleSet": "handrail.rules.ruleset",
+    "Trace": "handrail.traces.table",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'handrail' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,1 @@
+"""Traces: what an agent saw and did, one row a step."""

@@ -1,0 +1,1 @@
+"""Handrail's algorithms, with no network or database: rule induction, learning and tasks."""
