@@ -1,0 +1,127 @@
+"""How an environment's observations and actions look to rules and policies: flat, and named."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from handrail.errors import InvalidInput, LimitExceeded
+
+MAX_FEATURES = 100_000
+MAX_ACTIONS = 10_000
+
+Encoder = Callable[[Any], NDArray[np.float64]]
+
+# Features and actions of Gymnasium's own tasks, by the name of the class.
+_KNOWN_NAMES = {
+    "CartPoleEnv": ("cart_position cart_velocity pole_angle pole_angular_velocity", "left right"),
+    "MountainCarEnv": ("position velocity", "left coast right"),
+    "AcrobotEnv": (
+        "cos_theta1 sin_theta1 cos_theta2 sin_theta2 angular_velocity1 angular_velocity2",
+        "torque_negative torque_none torque_positive",
+    ),
+    "LunarLander": (
+        "x y x_velocity y_velocity angle angular_velocity left_leg_contact right_leg_contact",
+        "coast fire_left fire_main fire_right",
+    ),
+    "BlackjackEnv": ("player_sum dealer_card usable_ace", "stick hit"),
+    "CliffWalkingEnv": ("cell", "up right down left"),
+    "FrozenLakeEnv": ("cell", "left down right up"),
+    "TaxiEnv": ("state", "south north east west pickup dropoff"),
+}
+
+
+@dataclass(frozen=True)
+class Interface:
+    """The names of an environment's features and actions."""
+
+    features: tuple[str, ...]
+    actions: tuple[str, ...]
+    action_values: tuple[int, ...]
+    """What the environment's `step` takes for each of `actions`."""
+
+    def __post_init__(self) -> None:
+        for kind, names in (("feature", self.features), ("action", self.actions)):
+            if not names or len(set(names)) != len(names):
+                raise InvalidInput(f"the {kind} names {list(names)} must be distinct, and at least one")
+        if len(self.actions) != len(self.action_values):
+            raise InvalidInput(
+                f"{len(self.actions)} action names do not fit {len(self.action_values)} values"
+            )
+
+
+def describe_env(env: gymnasium.Env[Any, Any]) -> Interface:
+    """Name an environment's features and actions.
+
+    Names come from its `feature_names` and `action_names`, or from our table of Gymnasium's own tasks.
+    Otherwise features are `obs_0`, `obs_1`, ... and actions are named by their values.
+    """
+    space = env.action_space
+    if not isinstance(space, spaces.Discrete):
+        kind = "continuous" if isinstance(space, spaces.Box) else type(space).__name__
+        raise InvalidInput(
+            f"the environment has {kind} actions, and Handrail needs Discrete ones: "
+            "wrap it in an ActionWrapper that offers a fixed set of actions"
+        )
+    width = _width(env.observation_space)
+    if width > MAX_FEATURES or space.n > MAX_ACTIONS:
+        raise LimitExceeded(
+            f"the environment has {width:,} features and {space.n:,} actions; "
+            f"the limits are {MAX_FEATURES:,} and {MAX_ACTIONS:,}"
+        )
+    values = tuple(range(int(space.start), int(space.start + space.n)))
+    inner = env.unwrapped
+    known = (
+        _KNOWN_NAMES.get(type(inner).__name__) if type(inner).__module__.startswith("gymnasium.") else None
+    )
+    features, actions = [f"obs_{index}" for index in range(width)], [str(value) for value in values]
+    # A wrapper that changes a space changes its meaning too.
+    if known and env.observation_space == inner.observation_space:
+        features = known[0].split()
+    if known and space == inner.action_space:
+        actions = known[1].split()
+    return Interface(_names(env, "feature_names", features), _names(env, "action_names", actions), values)
+
+
+def _names(env: gymnasium.Env[Any, Any], attribute: str, default: Sequence[str]) -> tuple[str, ...]:
+    if not env.has_wrapper_attr(attribute):
+        return tuple(default)
+    names = tuple(map(str, env.get_wrapper_attr(attribute)))
+    if len(names) != len(default):
+        raise InvalidInput(
+            f"the environment's {attribute} lists {len(names)} names, but its space needs {len(default)}"
+        )
+    return names
+
+
+def encoder(space: gymnasium.Space[Any]) -> Encoder:
+    """A function from an observation of this space to a new flat row of float64 features."""
+    _width(space)
+    if not isinstance(space, spaces.Dict | spaces.Tuple):
+        return lambda observation: np.array(observation, np.float64).ravel()
+    parts = [(key, encoder(part)) for key, part in _parts(space)]
+    return lambda observation: np.concatenate([encode(observation[key]) for key, encode in parts])
+
+
+def _parts(space: spaces.Dict | spaces.Tuple) -> list[tuple[Any, gymnasium.Space[Any]]]:
+    if isinstance(space, spaces.Dict):
+        return [(key, space[key]) for key in sorted(space.keys())]
+    return list(enumerate(space.spaces))
+
+
+def _width(space: gymnasium.Space[Any]) -> int:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        return sum(_width(part) for _, part in _parts(space))
+    if isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
+        return math.prod(space.shape or ())
+    raise InvalidInput(
+        f"a {type(space).__name__} observation has no fixed features: "
+        "use Box, Discrete, MultiDiscrete, MultiBinary, Tuple or Dict spaces"
+    )
