@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import json
+import mmap
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from handrail.errors import TraceError
+from handrail.errors import InvalidInput, TraceError
+from handrail.traces.checks import check_trace
+from handrail.traces.limits import check_limit
 
 FORMAT = "handrail-trace-1"
 _ARRAYS = ("states", "actions", "episodes", "rewards", "terminated", "next_states")
@@ -44,37 +48,101 @@ class Trace:
             raise TraceError(f"states of shape {self.states.shape} do not fit {len(self.features)} features")
         if not len(self.states):
             raise TraceError("the trace is empty: it holds no steps")
-        for name, array in self._arrays().items():
-            if len(array) != len(self.states):
-                raise TraceError(f"the trace has {len(self.states)} states but {len(array)} {name}")
+        for name, array in self.arrays().items():
+            if array.shape[:1] != (len(self.states),):
+                raise TraceError(f"the trace has {len(self.states)} states but {name} of shape {array.shape}")
 
     def __len__(self) -> int:
         return len(self.states)
 
-    def _arrays(self) -> dict[str, NDArray[Any]]:
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self.arrays().values())
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """The arrays that this trace has, by field name."""
         return {name: array for name in _ARRAYS if (array := getattr(self, name)) is not None}
+
+    @classmethod
+    def from_arrays(
+        cls,
+        states: ArrayLike,
+        actions: ArrayLike,
+        features: Sequence[str] | None = None,
+        action_names: Sequence[str] | None = None,
+        episodes: ArrayLike | None = None,
+        *,
+        categories: Mapping[str, Sequence[str]] | None = None,
+        rewards: ArrayLike | None = None,
+        terminated: ArrayLike | None = None,
+        next_states: ArrayLike | None = None,
+        action_bins: int | Sequence[float] | None = None,
+    ) -> Trace:
+        """Make a checked table from arrays, lists or a data frame. Every column of `states` is a feature.
+
+        Unnamed features are obs_0, obs_1, ... Actions are words or whole numbers; with `action_names`,
+        numbers are indexes into it. A column of words is categorical, and so is a column of indexes that
+        `categories` has labels for. `episodes` holds any ids. Float arrays are shared, not copied.
+        """
+        from handrail.traces.in_memory import trace_from_arrays
+
+        others = {"episode": episodes, "reward": rewards, "terminated": terminated}
+        return trace_from_arrays(
+            states, actions, next_states, others, features, action_names, categories, action_bins
+        )
 
     def save(self, path: str | Path) -> None:
         """Write the stored form. Equal tables give equal bytes."""
         described = {"format": FORMAT} | {name: getattr(self, name) for name in _METADATA}
-        arrays = {name: np.ascontiguousarray(array) for name, array in self._arrays().items()}
-        save_file(arrays, path, {"handrail": json.dumps(described)})
+        arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays().items()}
+        try:
+            save_file(arrays, path, {"handrail": json.dumps(described)})
+        except SafetensorError as error:
+            raise OSError(f"cannot write {path}: {error}") from error
 
     @classmethod
     def load(cls, path: str | Path) -> Trace:
-        """Read and check what `save` wrote."""
+        """Map what `save` wrote into memory, and check all of it: the file may come from anyone."""
         try:
-            with safe_open(path, "np") as stored:
-                described = json.loads(stored.metadata()["handrail"])
-                if described["format"] != FORMAT:
-                    raise ValueError(f"its format is {described['format']!r}")
-                arrays = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
-            return cls(
-                features=tuple(described["features"]),
-                action_names=tuple(described["action_names"]),
-                categories={name: tuple(values) for name, values in described["categories"].items()},
+            described, arrays = _map_stored(Path(path))
+            if described["format"] != FORMAT:
+                raise ValueError(f"its format is {described['format']!r:.60}")
+            trace = cls(
+                features=_names(described["features"]),
+                action_names=_names(described["action_names"]),
+                categories={name: _names(labels) for name, labels in described["categories"].items()},
                 origin=described["origin"],
                 **arrays,
             )
-        except (SafetensorError, KeyError, TypeError, ValueError) as error:
-            raise TraceError(f"this is not a stored Handrail trace: {error}") from error
+        except InvalidInput:
+            raise
+        except (SafetensorError, AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
+            raise TraceError(f"this is not a stored Handrail trace: {error!s:.200}") from error
+        check_trace(trace)
+        return trace
+
+
+def _names(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list):
+        raise TypeError(f"{value!r:.60} is not a list of names")
+    return tuple(value)
+
+
+def _map_stored(path: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    """safetensors checks the layout but copies what it reads, so the arrays are mapped here."""
+    with path.open("rb") as file, safe_open(path, "np") as checked:
+        header_size = int.from_bytes(file.read(8), "little")
+        check_limit("bytes of description", header_size)
+        header = json.loads(file.read(header_size))
+        described = json.loads(checked.metadata()["handrail"])
+        # Copy-on-write, so that the arrays are writable like any others while the file never changes.
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    arrays = {}
+    for name in header.keys() - {"__metadata__"}:
+        if name not in _ARRAYS:
+            raise ValueError(f"it holds an array named {name!r}")
+        code, shape, (start, _) = (header[name][key] for key in ("dtype", "shape", "data_offsets"))
+        dtype = np.dtype(bool if code == "BOOL" else f"<{code[0].lower()}{int(code[1:]) // 8}")
+        array = np.ndarray(shape, dtype, content, 8 + header_size + start)
+        arrays[name] = np.require(array, requirements="A")
+    return described, arrays
