@@ -67,6 +67,8 @@ class IsMissing:
 
 @dataclass(frozen=True, slots=True)
 class AllOf:
+    """Conditions joined by `and`. With no parts it is `true`."""
+
     parts: tuple[Condition, ...]
 
 
@@ -133,7 +135,28 @@ class Else(Line):
     action: str | None
 
 
-Statement = Remark | Language | Features | Actions | Combine | Let | Rule | Else
+@dataclass(frozen=True, slots=True)
+class Example(Line):
+    """A state and what the rules should do there. Features that it leaves out are missing."""
+
+    values: tuple[tuple[str, float | str | None], ...]
+    action: str | None
+    """None expects an abstention."""
+    forbidden: bool = False
+    """Whether the action should be forbidden there, rather than advised."""
+
+
+@dataclass(frozen=True, slots=True)
+class InnerSet(Line):
+    """A `ruleset name(parameters)` ... `end` block."""
+
+    name: str
+    parameters: tuple[str, ...]
+    statements: tuple[Statement, ...]
+    end_comment: str | None = None
+
+
+Statement = Remark | Language | Features | Actions | Combine | Let | Rule | Else | Example | InnerSet
 
 
 @dataclass(frozen=True, slots=True)
