@@ -17,6 +17,8 @@ from safetensors.numpy import save_file
 from handrail.errors import InvalidInput, TraceError
 from handrail.traces.checks import check_trace
 from handrail.traces.limits import check_limit
+from handrail.traces.options import ReadOptions
+from handrail.traces.vocabulary import Role
 
 FORMAT = "handrail-trace-1"
 _ARRAYS = ("states", "actions", "episodes", "rewards", "terminated", "next_states")
@@ -86,10 +88,10 @@ class Trace:
         """
         from handrail.traces.in_memory import trace_from_arrays
 
-        others = {"episode": episodes, "reward": rewards, "terminated": terminated}
-        return trace_from_arrays(
-            states, actions, next_states, others, features, action_names, categories, action_bins
-        )
+        others = {Role.EPISODE: episodes, Role.REWARD: rewards, Role.TERMINATED: terminated}
+        names = () if action_names is None else tuple(action_names)
+        options = ReadOptions(action_names=names, action_bins=action_bins)
+        return trace_from_arrays(states, actions, next_states, others, features, categories or {}, options)
 
     def save(self, path: str | Path) -> None:
         """Write the stored form. Equal tables give equal bytes."""
