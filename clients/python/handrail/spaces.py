@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,8 @@ from handrail.errors import InvalidInput, LimitExceeded
 MAX_FEATURES = 100_000
 MAX_ACTIONS = 10_000
 
-Encoder = Callable[[Any], NDArray[np.float64]]
+Row = NDArray[np.float64]
+"""The features of one state."""
 
 # Features and actions of Gymnasium's own tasks, by the name of the class.
 _KNOWN_NAMES = {
@@ -101,24 +102,28 @@ def _names(env: gymnasium.Env[Any, Any], attribute: str, default: Sequence[str])
     return names
 
 
-def encoder(space: gymnasium.Space[Any]) -> Encoder:
-    """A function from an observation of this space to a new flat row of float64 features."""
+def flatten(observation: Any) -> Row:
+    """Any supported observation as a new flat row, widened to float64. Dict keys are taken in sorted order."""
+    if isinstance(observation, Mapping):
+        observation = tuple(observation[key] for key in sorted(observation))
+    if isinstance(observation, tuple | list) and observation:
+        return np.concatenate([flatten(part) for part in observation])
+    return _flatten_array(observation)
+
+
+def _flatten_array(observation: Any) -> Row:
+    return np.array(observation, np.float64).ravel()
+
+
+def encoder(space: gymnasium.Space[Any]) -> Callable[[Any], Row]:
+    """The quickest form of `flatten` for this space, which is refused if it has no fixed features."""
     _width(space)
-    if not isinstance(space, spaces.Dict | spaces.Tuple):
-        return lambda observation: np.array(observation, np.float64).ravel()
-    parts = [(key, encoder(part)) for key, part in _parts(space)]
-    return lambda observation: np.concatenate([encode(observation[key]) for key, encode in parts])
-
-
-def _parts(space: spaces.Dict | spaces.Tuple) -> list[tuple[Any, gymnasium.Space[Any]]]:
-    if isinstance(space, spaces.Dict):
-        return [(key, space[key]) for key in sorted(space.keys())]
-    return list(enumerate(space.spaces))
+    return flatten if isinstance(space, spaces.Dict | spaces.Tuple) else _flatten_array
 
 
 def _width(space: gymnasium.Space[Any]) -> int:
     if isinstance(space, spaces.Dict | spaces.Tuple):
-        return sum(_width(part) for _, part in _parts(space))
+        return sum(map(_width, space.values() if isinstance(space, spaces.Dict) else space))
     if isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
         return math.prod(space.shape or ())
     raise InvalidInput(

@@ -1,0 +1,1 @@
+"""Learners. Only `settings` is light to import."""

@@ -1,0 +1,120 @@
+"""What a user can set about DQN training. Names and meanings are Stable-Baselines3's."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from handrail.errors import InvalidInput
+
+MAX_PARAMETERS = 50_000_000
+MAX_ACTIVATIONS = 200_000_000
+"""The batch size times the units in all layers."""
+MAX_REPLAY_BYTES = 8 * 2**30
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "thesis": {
+        "net_arch": (10, 10),
+        "learning_rate": 0.001,
+        "gamma": 0.9,
+        "buffer_size": 2000,
+        "batch_size": 32,
+        "learning_starts": 32,
+        "train_freq": 1,
+        "n_steps": 1,
+        "tau": 1.0,
+        "target_update_interval": 1,  # The same as having no target network.
+        "exploration_initial_eps": 0.1,
+        "exploration_final_eps": 0.1,
+        "loss": "squared",
+        "max_grad_norm": None,
+    }
+}
+
+
+class DqnSettings(BaseModel):
+    """Values may be given as text. docs/training.md explains each one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    preset: Literal["thesis"] | None = None
+    net_arch: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field((64, 64), max_length=16)
+    learning_rate: float = Field(0.001, gt=0, le=1)
+    buffer_size: int = Field(100_000, ge=1, le=100_000_000)
+    learning_starts: int = Field(500, ge=0)
+    batch_size: int = Field(32, ge=1, le=65_536)
+    tau: float = Field(1.0, gt=0, le=1)
+    gamma: Share = 0.99
+    n_steps: int = Field(3, ge=1, le=1000)
+    train_freq: int = Field(1, ge=1)
+    gradient_steps: int = Field(-1, ge=-1, le=100_000)
+    target_update_interval: int = Field(250, ge=1)
+    exploration_fraction: Share = 0.2
+    exploration_initial_eps: Share | None = None
+    """None is 1, or `exploration_final_eps` when continuing a policy."""
+    exploration_final_eps: Share = 0.05
+    max_grad_norm: Annotated[float, Field(gt=0)] | None = 10.0
+    loss: Literal["huber", "squared"] = "huber"
+    n_envs: int = Field(1, ge=1, le=1024)
+    backend: Literal["auto", "numba", "torch"] = "auto"
+    device: str = "auto"
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Settings from a user, with one line for the first fault."""
+        try:
+            return cls.model_validate(dict(values))
+        except ValidationError as error:
+            fault = error.errors()[0]
+        reason = fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
+        if not fault["loc"]:
+            raise InvalidInput(reason)
+        name = str(fault["loc"][0])
+        if fault["type"] != "extra_forbidden":
+            raise InvalidInput(f"the setting {name}={values[name]} is not valid: {reason}")
+        near = difflib.get_close_matches(name, cls.model_fields, n=1)
+        remedy = f"did you mean {near[0]}?" if near else f"the settings are {', '.join(cls.model_fields)}"
+        raise InvalidInput(f"there is no setting {name!r}: {remedy}")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, given: Any) -> Any:
+        return PRESETS.get(str(given.get("preset")), {}) | given if isinstance(given, dict) else given
+
+    @field_validator("net_arch", mode="before")
+    @classmethod
+    def _split_widths(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return value.strip("[]() ").replace(",", " ").split()
+        return (value,) if isinstance(value, int) else value
+
+    @field_validator("preset", "exploration_initial_eps", "max_grad_norm", mode="before")
+    @classmethod
+    def _read_none(cls, value: Any) -> Any:
+        return None if isinstance(value, str) and value.lower() in ("none", "null") else value
+
+    @field_validator("buffer_size", "learning_starts", "target_update_interval", mode="before")
+    @classmethod
+    def _read_exponent(cls, value: Any) -> Any:
+        return float(value) if isinstance(value, str) and re.fullmatch(r"[\d.]+e\+?\d\d?", value) else value
+
+    @field_validator("device")
+    @classmethod
+    def _check_device(cls, device: str) -> str:
+        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
+            raise ValueError("it should be auto, cpu, cuda or cuda:N")
+        return device
+
+    @model_validator(mode="after")
+    def _check_backend(self) -> Self:
+        if self.backend == "numba" and self.device.startswith("cuda"):
+            raise ValueError(
+                f"backend=numba cannot use device={self.device}: set backend=torch or device=cpu"
+            )
+        return self

@@ -1,0 +1,124 @@
+"""Playing whole episodes with a fixed actor: what evaluation, distillation and tuning share."""
+
+from __future__ import annotations
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count, takewhile
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from handrail.advice import ABSTAIN, Adviser
+from handrail.errors import InvalidInput
+from handrail.policies import Policy
+from handrail.rules.ruleset import RuleSet
+from handrail.spaces import Interface, Row
+from handrail.traces.table import Trace
+from handrail_engine.episodes import Arena, Episode, Report, Reporter, as_trace, evaluation_seeds
+from handrail_engine.slots import Slots
+
+__all__ = ["Actor", "Rollout", "evaluation_seeds", "rollout"]
+
+Actor = Policy | RuleSet | Adviser | Callable[[Row], ArrayLike]
+"""A callable is given rows of features, and gives an index into the environment's actions for each."""
+
+_Chooser = Callable[[Sequence[Episode]], list[tuple[int, bool]]]
+
+
+@dataclass(frozen=True)
+class Rollout:
+    returns: list[float]
+    """In the order of the seeds. If the budget or a stop came first, those of the first seeds."""
+    lengths: list[int]
+    rule_share: float
+    """The share of those episodes' steps whose action came from rules."""
+    env_steps: int
+    trace: Trace | None
+    stopped: bool
+
+    @property
+    def mean_return(self) -> float | None:
+        return fmean(self.returns) if self.returns else None
+
+
+def rollout(
+    slots: Slots,
+    actor: Actor,
+    seeds: Sequence[int],
+    *,
+    max_env_steps: int | None = None,
+    record: bool = False,
+    report: Report | None = None,
+) -> Rollout:
+    """Play one episode from each seed, to its end. The result does not depend on the number of slots."""
+    choose = _chooser(actor, slots.interface)
+    arena, reporter = Arena(slots, seeds, max_env_steps, record), Reporter(report)
+    finished: dict[int, Episode] = {}
+    progress: list[dict[str, float]] = []
+
+    while len(finished) < len(seeds) and arena.spent < arena.budget and reporter.go_on(arena.spent, progress):
+        # Under a budget, run only as many episodes at once as are sure to finish.
+        arena.begin(int(max(1, min(slots.count, (arena.budget - arena.spent) / arena.time_limit))))
+        playing = arena.running
+        if not playing:
+            continue
+        choices = choose(playing)
+        arena.step({episode.slot: action for episode, (action, _) in zip(playing, choices, strict=True)})
+        for episode, (_, from_rules) in zip(playing, choices, strict=True):
+            episode.rule_steps += from_rules
+            if episode.over and not episode.lost:
+                finished[episode.number] = episode
+                progress.append(episode.summary(arena.spent))
+
+    # Episodes past an unfinished one are left out: they finished first because they were short.
+    counted = [finished[number] for number in takewhile(finished.__contains__, count())]
+    lengths = [episode.length for episode in counted]
+    return Rollout(
+        returns=[episode.total for episode in counted],
+        lengths=lengths,
+        rule_share=sum(episode.rule_steps for episode in counted) / max(1, sum(lengths)),
+        env_steps=arena.spent,
+        trace=as_trace(counted, slots.interface),
+        stopped=reporter.stopped,
+    )
+
+
+def _chooser(actor: Actor, interface: Interface) -> _Chooser:
+    if isinstance(actor, Policy):
+        actor.check_fits(interface)
+        return lambda episodes: actor.choose(_states(episodes))
+    if isinstance(actor, RuleSet | Adviser):
+        return _rules_alone(actor if isinstance(actor, Adviser) else Adviser(actor, interface))
+    valid = range(len(interface.actions))
+
+    def choose(episodes: Sequence[Episode]) -> list[tuple[int, bool]]:
+        actions = np.ravel(actor(_states(episodes))).tolist()
+        if len(actions) != len(episodes) or not all(action in valid for action in actions):
+            raise InvalidInput(f"the actor gave {actions}: give one index below {len(valid)} for each state")
+        return [(int(action), False) for action in actions]
+
+    return choose
+
+
+def _rules_alone(adviser: Adviser) -> _Chooser:
+    actions = len(adviser.interface.actions)
+    # Each episode draws from its own seed, whichever slot plays it and whatever runs beside it.
+    draws: dict[int, random.Random] = defaultdict(random.Random)
+
+    def choose(episode: Episode) -> tuple[int, bool]:
+        if not episode.length:
+            draws[episode.slot].seed(episode.seed)
+        advice = adviser.advise(episode.state)
+        if advice.action == ABSTAIN:
+            return advice.random(actions, draws[episode.slot].random()), False
+        return advice.action, True
+
+    return lambda episodes: [choose(episode) for episode in episodes]
+
+
+def _states(episodes: Sequence[Episode]) -> Row:
+    return np.array([episode.state for episode in episodes])

@@ -1,0 +1,1 @@
+"""The Gymnasium environments that `import handrail_engine` registers."""
