@@ -1,0 +1,1 @@
+"""Rule induction. `api` is the way in; importing this package loads nothing."""

@@ -1,0 +1,118 @@
+"""Make the most of a limit on size."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from handrail_engine.induction import kernels
+from handrail_engine.induction.board import Board
+from handrail_engine.induction.cn2 import HEAVIEST_VOTE
+from handrail_engine.induction.draft import Draft, Goal, Rule, cost_of, without
+from handrail_engine.induction.search import Search
+from handrail_engine.induction.simplify import price_of_a_mention, refit, sweep
+
+_SHRINK = 0.75
+_SMALL = 8
+"""Up to this size the choice of default matters so much that rules are also built up from each likely one."""
+_ROUNDS = 6
+_MOST_ACTIONS_TRIED = 6
+
+
+def shrinking(search: Search, draft: Draft, max_size: int) -> Iterator[Draft]:
+    """Ever smaller drafts, the last within `max_size`."""
+    board = Board(search.sample, draft)
+    while board.size > max_size:
+        target = max(max_size, int(board.size * _SHRINK))
+        _trim(board, target)
+        sweep(search, board, price_of_a_mention(board.errors()), target)
+        yield board.draft()
+
+
+def within_budget(search: Search, draft: Draft, max_size: int) -> Draft:
+    if draft.size <= max_size:
+        return draft
+    *_, shrunk = shrinking(search, draft, max_size)
+    starts = [shrunk]
+    if max_size <= _SMALL:
+        likely = np.argsort(-search.sample.totals, kind="stable")[:3].tolist()
+        starts += [Draft((), action, draft.ordered) for action in likely if search.sample.totals[action]]
+    price = price_of_a_mention(Board(search.sample, draft).errors())
+    boards = (exchange(search, Board(search.sample, start), price, max_size) for start in starts)
+    return min(boards, key=lambda board: _loss(board, price)).draft()
+
+
+def _loss(board: Board, price: float) -> float:
+    return board.errors() + price * sum(cost_of(rule.conditions) for rule in board.rules)
+
+
+def exchange(search: Search, board: Board, price: float, max_size: float) -> Board:
+    """Add a rule for each action in turn, trim back to the budget, and keep what is better."""
+    loss = _loss(board, price)
+    for _ in range(_ROUNDS):
+        before = loss
+        for action in board.most_missed()[:_MOST_ACTIONS_TRIED]:
+            for strong in (True, False):
+                trial = Board(search.sample, board.draft())
+                if not _add_rule(search, trial, action, strong, price):
+                    continue
+                if trial.size > max_size:
+                    _trim(trial, int(max_size))
+                    if set(trial.draft().rules) == set(board.draft().rules):
+                        continue
+                sweep(search, trial, price, max_size)
+                if (trial_loss := _loss(trial, price)) < loss - 1e-6:
+                    board, loss = trial, trial_loss
+        if loss > before - price:
+            break
+    return board
+
+
+def _add_rule(search: Search, board: Board, action: int, strong: bool, price: float) -> bool:
+    """Add the best rule that outranks the others, or the best that yields to them, if it pays."""
+    place = len(board.rules)
+    strongest = 2 * place + 1 if board.ordered else HEAVIEST_VOTE
+    board.put(place, Rule((), action, strongest if strong else 1))
+    at_stake = board.at_stake(place)
+    mended, spoiled = search.sample.weigh(at_stake, action)
+    if mended <= price:
+        return False
+    goal = Goal(action, kernels.M_ESTIMATE, mended / (mended + spoiled), 2 + mended / 2)
+    found = search.best_rule(np.flatnonzero(at_stake), [goal])
+    if found is None or not search.covers_enough(found.conditions):
+        return False
+    board.put(place, board.rules[place]._replace(conditions=found.conditions))
+    refit(search, board, place, price, math.inf)
+    return len(board.rules) > place
+
+
+def _trim(board: Board, max_size: int) -> None:
+    """Remove the rules and conditions that lose the fewest rows for their size."""
+    # A cut changes few other losses, so only the cheapest is worked out again before it is made.
+    losses = [_cheapest_cut(board, place, board.size - max_size)[0] for place in range(len(board.rules))]
+    while board.size > max_size:
+        place = int(np.argmin(losses))
+        losses[place], slot = _cheapest_cut(board, place, board.size - max_size)
+        if losses[place] > min(losses):
+            continue
+        if slot is None:
+            board.remove(place)
+            losses[place] = losses[-1]
+            losses.pop()
+        else:
+            rule = board.rules[place]
+            board.put(place, rule._replace(conditions=without(rule.conditions, slot)))
+    board.settle_default()
+
+
+def _cheapest_cut(board: Board, place: int, excess: int) -> tuple[float, int | None]:
+    """The rows lost for each mention that had to go, and which condition to drop: None for the whole rule."""
+    rule, at_stake = board.rules[place], board.at_stake(place)
+    net = board.net(board.fires[place] & at_stake, rule.action)
+    cuts: list[tuple[float, int | None]] = [(net / min(rule.size, excess), None)]
+    for slot, condition in enumerate(rule.conditions if len(rule.conditions) > 1 else ()):
+        wider = board.net(board.sample.fires(without(rule.conditions, slot), at_stake), rule.action)
+        cuts.append(((net - wider) / min(condition.size, excess), slot))
+    return min(cuts, key=lambda cut: cut[0])
