@@ -45,7 +45,9 @@ def read_actions(parts: list[Part], options: ReadOptions) -> tuple[Words, dict[s
 
 def without_markers(numbers: NDArray[Any], options: ReadOptions) -> NDArray[Any]:
     """With NaN for the numbers, such as -999, that the user says are missing."""
-    markers = [float(word) for word in options.missing if re.fullmatch(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?", word)]
+    markers = [
+        float(word) for word in options.missing if re.fullmatch(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?", word)
+    ]
     for marker in markers:
         numbers = np.where(numbers == marker, np.nan, numbers)
     return numbers
@@ -102,7 +104,9 @@ def _binned(
 
 def _equal_widths(values: NDArray[Any], count: int) -> list[float]:
     if count < 2:
-        raise InvalidInput(f"--action-bins {count} is too few bins: give 2 or more, or write an edge as {count}.0")
+        raise InvalidInput(
+            f"--action-bins {count} is too few bins: give 2 or more, or write an edge as {count}.0"
+        )
     check_limit("actions", count, "ask for fewer bins")
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
     width = high / count - low / count

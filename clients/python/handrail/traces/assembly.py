@@ -32,7 +32,9 @@ def assemble(source: Source, roles: Roles, options: ReadOptions, origin: dict[st
     needed = {part.column for part in (*roles.features, *(roles.next_features or ()))}
     for column in set(source.columns) - needed:
         column.release()
-    arrays["states"], arrays["next_states"], labels = read_states(roles.features, roles.next_features, options)
+    arrays["states"], arrays["next_states"], labels = read_states(
+        roles.features, roles.next_features, options
+    )
     for column in needed:
         column.release()
 

@@ -13,8 +13,6 @@ from numpy.typing import NDArray
 
 from handrail.traces.vocabulary import Role, natural_order
 
-MISSING_LABELS = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", r"\N"})
-
 
 @dataclass(frozen=True, eq=False)
 class Words:

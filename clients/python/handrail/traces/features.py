@@ -30,7 +30,8 @@ def read_states(
     asked = [any(is_named(n, options.categorical) for n in (p.name, p.column.name)) for p in features]
     now = [_typed(part, labelled, options) for part, labelled in zip(features, asked, strict=True)]
     later = [
-        _typed(part, isinstance(values, Words), options) for part, values in zip(following or (), now, strict=False)
+        _typed(part, isinstance(values, Words), options)
+        for part, values in zip(following or (), now, strict=False)
     ]
     if any(isinstance(a, Words) != isinstance(b, Words) for a, b in zip(now, later, strict=False)):
         following, later = None, []
@@ -62,7 +63,9 @@ def _float_type(columns: list[Values]) -> np.dtype[Any]:
     """float32 where the file has it and it holds every value exactly."""
     numbers = [values for values in columns if not isinstance(values, Words)]
     exact = all(
-        values.itemsize <= 4 if values.dtype.kind == "f" else -(2**24) <= int(values.min()) <= int(values.max()) <= 2**24
+        values.itemsize <= 4
+        if values.dtype.kind == "f"
+        else -(2**24) <= int(values.min()) <= int(values.max()) <= 2**24
         for values in numbers
     )
     narrow = exact and any(values.dtype.kind == "f" and values.itemsize == 4 for values in numbers)
@@ -73,7 +76,8 @@ def _matrix(parts: list[Part], columns: list[Values], labels: list[Labels], dtyp
     whole = parts[0].column.values
     if (
         isinstance(whole, np.ndarray)
-        and [(part.column, part.index) for part in parts] == [(parts[0].column, i) for i in range(parts[0].column.width)]
+        and [(part.column, part.index) for part in parts]
+        == [(parts[0].column, i) for i in range(parts[0].column.width)]
         and all(isinstance(values, np.ndarray) and np.may_share_memory(values, whole) for values in columns)
         and not any(np.isinf(block).any() for block in row_blocks(whole))
     ):
@@ -89,6 +93,8 @@ def _matrix(parts: list[Part], columns: list[Values], labels: list[Labels], dtyp
     for block in row_blocks(matrix):
         rows = slice(start, start := start + len(block))
         for index, values in enumerate(columns):
-            block[:, index] = recoded[index][values.codes[rows]] if isinstance(values, Words) else values[rows]
+            block[:, index] = (
+                recoded[index][values.codes[rows]] if isinstance(values, Words) else values[rows]
+            )
         block[np.isinf(block)] = np.nan
     return matrix

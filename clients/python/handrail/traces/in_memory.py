@@ -62,11 +62,15 @@ def _parts(what: str, given: ArrayLike, names: Sequence[str] | None, stem: str =
         if array.dtype.kind == "U" and not isinstance(given, np.ndarray):
             array = np.asarray(given, object)  # NumPy would turn the numbers beside words into text.
     except ValueError as error:
-        raise TraceError(f"the rows of {what} differ in length: give each the same number of values") from error
+        raise TraceError(
+            f"the rows of {what} differ in length: give each the same number of values"
+        ) from error
     if not array.size:
         raise TraceError(f"the trace is empty: {what} holds nothing")
     if array.ndim not in (1, 2) or array.dtype.kind not in "biufUSO":
-        raise TraceError(f"{what} is {array.dtype} of shape {array.shape}: give one row of numbers or words a step")
+        raise TraceError(
+            f"{what} is {array.dtype} of shape {array.shape}: give one row of numbers or words a step"
+        )
     array = array.reshape(len(array), -1)
     names = [f"{stem}_{index}" for index in range(array.shape[1])] if names is None else list(names)
     if len(names) != array.shape[1]:

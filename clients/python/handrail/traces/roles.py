@@ -274,12 +274,18 @@ def _is_clock(column: Column, source: Source) -> bool:
     return bool(since_1970 and rising and not falling)
 
 
-def _find_features(chooser: _Chooser, roles: dict[Column, Role | None], left_out: dict[str, str]) -> list[Part]:
+def _find_features(
+    chooser: _Chooser, roles: dict[Column, Role | None], left_out: dict[str, str]
+) -> list[Part]:
     observed = [column for column, role in roles.items() if role is Role.OBSERVATION]
     previous = [column for column, role in roles.items() if role is Role.PREVIOUS]
     if previous and Role.NEXT not in roles.values():
-        names = listed(column.name for column in roles if roles[column] in (Role.PREVIOUS, Role.OBSERVATION, None))
-        raise TraceError(f"cannot tell which state the action was chosen in: choose with --features ({names})")
+        names = listed(
+            column.name for column in roles if roles[column] in (Role.PREVIOUS, Role.OBSERVATION, None)
+        )
+        raise TraceError(
+            f"cannot tell which state the action was chosen in: choose with --features ({names})"
+        )
     whole = [column for column in observed if column.width or words.member_name(column.name) != column.name]
     if whole or (previous and not observed):
         chosen = [column for column in whole if not _is_state(column)] or whole or previous
