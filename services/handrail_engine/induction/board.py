@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from handrail_engine.induction import kernels
-from handrail_engine.induction.draft import Draft, Mask, Rule, as_list
+from handrail_engine.induction.draft import Draft, Mask, Rule, as_list, cost_of
 from handrail_engine.induction.sample import Sample
 
 
@@ -67,6 +67,9 @@ class Board:
     def errors(self) -> float:
         self._play(-1)
         return sum(self.sample.weigh(self._work[0] != self.sample.actions, 0))
+
+    def loss(self, price: float) -> float:
+        return self.errors() + price * sum(cost_of(rule.conditions) for rule in self.rules)
 
     def most_missed(self) -> list[int]:
         """The actions that the rules miss anywhere, the most often missed first."""

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from handrail_engine.induction import kernels
 from handrail_engine.induction.board import Board
-from handrail_engine.induction.cn2 import HEAVIEST_VOTE
-from handrail_engine.induction.draft import Draft, Goal, Rule, cost_of, without
+from handrail_engine.induction.draft import Draft, without
 from handrail_engine.induction.search import Search
-from handrail_engine.induction.simplify import price_of_a_mention, refit, sweep
+from handrail_engine.induction.simplify import add_rule, price_of_a_mention, sweep
 
 _SHRINK = 0.75
 _SMALL = 8
@@ -40,52 +37,30 @@ def within_budget(search: Search, draft: Draft, max_size: int) -> Draft:
         likely = np.argsort(-search.sample.totals, kind="stable")[:3].tolist()
         starts += [Draft((), action, draft.ordered) for action in likely if search.sample.totals[action]]
     price = price_of_a_mention(Board(search.sample, draft).errors())
-    boards = (exchange(search, Board(search.sample, start), price, max_size) for start in starts)
-    return min(boards, key=lambda board: _loss(board, price)).draft()
+    boards = (_exchange(search, Board(search.sample, start), price, max_size) for start in starts)
+    return min(boards, key=lambda board: board.loss(price)).draft()
 
 
-def _loss(board: Board, price: float) -> float:
-    return board.errors() + price * sum(cost_of(rule.conditions) for rule in board.rules)
-
-
-def exchange(search: Search, board: Board, price: float, max_size: float) -> Board:
+def _exchange(search: Search, board: Board, price: float, max_size: float) -> Board:
     """Add a rule for each action in turn, trim back to the budget, and keep what is better."""
-    loss = _loss(board, price)
+    loss = board.loss(price)
     for _ in range(_ROUNDS):
         before = loss
         for action in board.most_missed()[:_MOST_ACTIONS_TRIED]:
             for strong in (True, False):
                 trial = Board(search.sample, board.draft())
-                if not _add_rule(search, trial, action, strong, price):
+                if not add_rule(search, trial, action, strong, price):
                     continue
                 if trial.size > max_size:
                     _trim(trial, int(max_size))
                     if set(trial.draft().rules) == set(board.draft().rules):
                         continue
                 sweep(search, trial, price, max_size)
-                if (trial_loss := _loss(trial, price)) < loss - 1e-6:
+                if (trial_loss := trial.loss(price)) < loss - 1e-6:
                     board, loss = trial, trial_loss
         if loss > before - price:
             break
     return board
-
-
-def _add_rule(search: Search, board: Board, action: int, strong: bool, price: float) -> bool:
-    """Add the best rule that outranks the others, or the best that yields to them, if it pays."""
-    place = len(board.rules)
-    strongest = 2 * place + 1 if board.ordered else HEAVIEST_VOTE
-    board.put(place, Rule((), action, strongest if strong else 1))
-    at_stake = board.at_stake(place)
-    mended, spoiled = search.sample.weigh(at_stake, action)
-    if mended <= price:
-        return False
-    goal = Goal(action, kernels.M_ESTIMATE, mended / (mended + spoiled), 2 + mended / 2)
-    found = search.best_rule(np.flatnonzero(at_stake), [goal])
-    if found is None or not search.covers_enough(found.conditions):
-        return False
-    board.put(place, board.rules[place]._replace(conditions=found.conditions))
-    refit(search, board, place, price, math.inf)
-    return len(board.rules) > place
 
 
 def _trim(board: Board, max_size: int) -> None:

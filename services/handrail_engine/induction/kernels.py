@@ -57,14 +57,19 @@ def histogram(
     codes: Codes, rows: Rows, actions: Shorts, weights: NDArray[np.float32], target: int, counts: Floats
 ) -> None:
     """Fill counts[feature, bin] with the weight of other actions and of the target."""
-    flat = counts.reshape(-1)
+    flat, features = counts.reshape(-1), codes.shape[1]
     for cell in range(len(flat)):
         flat[cell] = 0.0
     for place in range(len(rows)):
         row = np.uint64(rows[place])
         side, weight = int(actions[row] == target), weights[row]
-        for feature in range(codes.shape[1]):
-            flat[np.uint64((feature * BINS + codes[row, feature]) * 2 + side)] += weight
+        # Two at a time, as a loop over a handful of features otherwise costs more than its work.
+        for feature in range(0, features - 1, 2):
+            cell = feature * BINS * 2 + side
+            flat[np.uint64(cell + 2 * codes[row, np.uint64(feature)])] += weight
+            flat[np.uint64(cell + 2 * (BINS + codes[row, np.uint64(feature + 1)]))] += weight
+        if features % 2:
+            flat[np.uint64(((features - 1) * BINS + codes[row, -1]) * 2 + side)] += weight
 
 
 @kernel
@@ -147,6 +152,7 @@ def contest(
     0: the action chosen, 1: its support, 2: the strength at which rule `skip` would take the row over,
     or UNCONTESTED where that would neither mend nor spoil it, 3: scratch.
     """
+    # Masks stand in for branches, so that every loop runs on many rows at once.
     winner, lead, needed, tally = work[0], work[1], work[2], work[3]
     count = len(actions)
     challenger = rules[skip, 0] if skip >= 0 else np.int16(-1)
@@ -173,7 +179,7 @@ def contest(
                 for row in range(count):
                     tally[row] += np.int16(strength * fired[row])
         for row in range(count):
-            winner[row] = np.int16(action) if tally[row] > lead[row] else winner[row]
+            winner[row] ^= (winner[row] ^ action) & -np.int16(tally[row] > lead[row])
             lead[row] = max(lead[row], tally[row])
         if action == challenger and not ordered:
             for row in range(count):
@@ -183,4 +189,4 @@ def contest(
         # A tied vote goes to the action declared first.
         short = np.int16(lead[row] - needed[row] + (ordered | (challenger > chosen)))
         matters = (chosen != challenger) & ((actions[row] == challenger) | (actions[row] == chosen))
-        needed[row] = max(short, np.int16(1)) if matters else np.int16(UNCONTESTED)
+        needed[row] = max(short, np.int16(1 + (UNCONTESTED - 1) * (not matters)))

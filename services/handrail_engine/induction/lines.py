@@ -16,7 +16,7 @@ MOST_FEATURES = 12
 _ANGLES = 8
 _STEP = math.pi / _ANGLES
 _REACH = 3.01
-"""Bins span this many standard deviations on each side. It is not whole, so that grid data miss their edges."""
+"""Bins span this many standard deviations each way: not a whole number, so that grid data miss the edges."""
 _LEAST_SHARE = 0.02
 """A second feature that moves the left side less than this is not worth reading."""
 
@@ -92,7 +92,8 @@ class _Planes:
         """Slopes of one or two digits, the shorter first. The feature that counts most has no coefficient."""
         a, b = self.directions(np.full(len(angles), first), np.full(len(angles), second), angles)
         middle = len(angles) // 2
-        if abs(a[middle]) * self.spread[first] < abs(b[middle]) * self.spread[second]:
+        ranges = self.sample.ranges[self.features]
+        if abs(a[middle]) * ranges[first] < abs(b[middle]) * ranges[second]:
             first, second, a, b = second, first, b, a
         least = _LEAST_SHARE * self.spread[first] / self.spread[second]
         slopes = [slope for slope in (b / a).tolist() if least < abs(slope) < math.inf]

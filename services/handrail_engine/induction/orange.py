@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -99,26 +98,28 @@ def orange_predictions(model: Any, states: NDArray[Any]) -> NDArray[np.intp]:
 
 def convert_orange(model: Any, trace: Trace, *, ordered: bool) -> RuleSet:
     """The same conditions in the rule language. `trace` is the one that the model was fitted to."""
-    columns = [np.unique(values[~np.isnan(values)]) for values in _widened(trace.states).T]
+    columns = _widened(trace.states).T
+    distinct = [np.unique(values[~np.isnan(values)]) for values in columns]
     rules: list[Rule] = []
-    default = int(np.bincount(trace.actions).argmax())
+    uncovered, default = np.ones(len(trace), np.bool_), None
     for rule in model.rule_list:
-        conditions = [_condition(selector, model, trace, columns) for selector in rule.selectors]
+        # In a list, Orange predicts from the counts, and `prediction` may break a tie otherwise.
+        action = int(np.argmax(rule.curr_class_dist) if ordered else rule.prediction)
+        conditions: Conjunction = ()
+        for selector in rule.selectors:
+            conditions = conjoin(conditions, _condition(selector, model, trace, distinct))
         if conditions:
-            nothing: Conjunction = ()
-            rules.append(Rule(reduce(conjoin, conditions, nothing), int(rule.prediction)))
+            rules.append(Rule(conditions, action))
+            uncovered &= ~np.all([condition.holds(columns) for condition in conditions], axis=0)
         elif ordered:
-            default = int(rule.prediction)
+            default = action
             break
-    possible = [
-        rule
-        for rule in rules
-        if all(part.categories for part in rule.conditions if isinstance(part, Members))
-    ]
-    return write_rules(Draft(tuple(possible), default, ordered), trace)
+    if default is None:
+        default = int(np.bincount(trace.actions[uncovered] if uncovered.any() else trace.actions).argmax())
+    return write_rules(Draft(tuple(rules), default, ordered), trace)
 
 
-def _condition(selector: Any, model: Any, trace: Trace, columns: list[Floats]) -> Condition:
+def _condition(selector: Any, model: Any, trace: Trace, distinct: list[Floats]) -> Condition:
     feature = int(model.domain.attributes[selector.column].name)
     if selector.op in ("==", "!="):
         known = len(trace.categories[trace.features[feature]])
@@ -127,4 +128,4 @@ def _condition(selector: Any, model: Any, trace: Trace, columns: list[Floats]) -
     above = selector.op == ">="
     # Orange's thresholds are data values, and include them on both sides.
     last_below = np.nextafter(selector.value, -np.inf) if above else selector.value
-    return Bound(feature, above, shortest_between(*gap_around(columns[feature], float(last_below))))
+    return Bound(feature, above, shortest_between(*gap_around(distinct[feature], float(last_below))))

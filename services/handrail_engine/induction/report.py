@@ -49,7 +49,7 @@ def measure(learner: Learner | OrangeLearner, trace: Trace, held: HeldOut, seed:
     if isinstance(learner, OrangeLearner):
         agreement = float(np.mean(predicted == learner.predict(test.states)))
         return Measured(held_out, full["fidelity"], [full], agreement)
-    return Measured(held_out, full["fidelity"], [*map(point, learner.smaller())][::-1] + [full], None)
+    return Measured(held_out, full["fidelity"], [full, *map(point, learner.smaller())][::-1], None)
 
 
 def describe(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,11 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.actions)
+
+    @cached_property
+    def ranges(self) -> Floats:
+        """The width of the middle nine tenths of each feature's values."""
+        return np.array([np.ptp(_spaced(own, 21)[1:-1]) if len(own) else 0.0 for own in self.sorted])
 
     def _encode(self) -> kernels.Codes:
         by_action = [np.flatnonzero(self.actions == action) for action in np.flatnonzero(self.totals)]

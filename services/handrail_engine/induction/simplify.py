@@ -1,7 +1,7 @@
 """Fit the rules to each other, and drop what does not pay for its size.
 
 Covering learns each rule before it knows the later ones. Here each is refitted to the rows whose outcome it
-decides, given all the others. Every step raises the rows that are right, less a price for each feature mention.
+decides, given all the others. Every step lowers the loss: the wrong rows, plus a price for each mention.
 """
 
 from __future__ import annotations
@@ -13,25 +13,59 @@ import numpy as np
 from handrail_engine.induction import kernels
 from handrail_engine.induction.board import Board
 from handrail_engine.induction.cn2 import HEAVIEST_VOTE
-from handrail_engine.induction.draft import Conjunction, Draft, Goal, Mask, conjoin, cost_of, without
+from handrail_engine.induction.draft import Conjunction, Draft, Goal, Mask, Rule, conjoin, cost_of, without
 from handrail_engine.induction.search import Search
 
-_SWEEPS = 3
+_ROUNDS = 2
+_E = 0
+_MOST_ADDED = 4
+_A, _B, _C, _M = 0.6, 0.2, 0.004, 0.5
 _ROUNDING = 1e-6
 
 
 def price_of_a_mention(errors: float) -> float:
     """The rows that a mention must mend: more than luck would, and a visible share of the errors."""
-    return max(0.6, 0.2 * math.sqrt(errors), 0.004 * errors)
+    return max(_A, _B * math.sqrt(errors), _C * errors)
 
 
 def simplify(search: Search, draft: Draft) -> Draft:
     board = Board(search.sample, draft)
-    for _ in range(_SWEEPS):
+    price = price_of_a_mention(board.errors())
+    sweep(search, board, price)
+    board = _best_default(board, price)
+    for _ in range(_ROUNDS):
         price = price_of_a_mention(board.errors())
-        if sweep(search, board, price) <= price:
+        # Covering leaves a vote with rows that are covered but outvoted. A list has none.
+        extended = (_E or not board.ordered) and _extend(search, board, price)
+        sweep(search, board, price)
+        if not extended:
             break
     return board.draft()
+
+
+def _best_default(board: Board, price: float) -> Board:
+    """An action with many rules may be cheaper as the default, which no change to a single rule would find."""
+    best, least = board, board.loss(price)
+    for action in sorted({rule.action for rule in board.rules} - {board.default}):
+        trial = Board(board.sample, board.draft()._replace(default=action))
+        for place, rule in reversed(list(enumerate(trial.rules))):
+            if rule.action == action:
+                net = trial.net(trial.fires[place] & trial.at_stake(place), action)
+                if net <= price * cost_of(rule.conditions):
+                    trial.remove(place)
+        if (loss := trial.loss(price)) < least:
+            best, least = trial, loss
+    return best
+
+
+def _extend(search: Search, board: Board, price: float) -> bool:
+    """Add rules for the rows that are still wrong, for as long as they pay."""
+    before = len(board.rules)
+    for action in board.most_missed():
+        for _ in range(_MOST_ADDED):
+            if not add_rule(search, board, action, True, price):
+                break
+    return len(board.rules) > before
 
 
 def sweep(search: Search, board: Board, price: float, max_size: float = math.inf) -> float:
@@ -69,6 +103,26 @@ def refit(search: Search, board: Board, place: int, price: float, max_size: floa
         return improvement - before
     board.put(place, rule._replace(conditions=conditions))
     return improvement + best - before
+
+
+def add_rule(search: Search, board: Board, action: int, strong: bool, price: float) -> bool:
+    """Add the best rule that outranks the others, or the best that yields to them, if it pays."""
+    place = len(board.rules)
+    strongest = 2 * place + 1 if board.ordered else HEAVIEST_VOTE
+    board.put(place, Rule((), action, strongest if strong else 1))
+    at_stake = board.at_stake(place)
+    mended, spoiled = search.sample.weigh(at_stake, action)
+    if mended <= price:
+        board.remove(place)
+        return False
+    goal = Goal(action, kernels.M_ESTIMATE, mended / (mended + spoiled), 2 + mended * _M)
+    found = search.best_rule(np.flatnonzero(at_stake), [goal])
+    if found is None or not search.covers_enough(found.conditions):
+        board.remove(place)
+        return False
+    board.put(place, board.rules[place]._replace(conditions=found.conditions))
+    refit(search, board, place, price, math.inf)
+    return len(board.rules) > place
 
 
 def _alternatives(
