@@ -26,7 +26,7 @@ def make_env(
     module, _, name = env_id.rpartition(":")
     if module and module not in modules:
         raise InvalidInput(
-            f"the environment {env_id!r} needs the module {module!r}: list it in HANDRAIL_ENV_MODULES to allow it"
+            f"the environment {env_id!r} needs the module {module!r}: list it in HANDRAIL_ENV_MODULES"
         )
     for listed in modules:
         try:

@@ -48,6 +48,9 @@ class Episode:
     """Its seed's place among the seeds."""
     seed: int
     state: Row
+    previous_state: Row
+    from_rules: bool = False
+    """Whether rules gave the action. Whoever chooses it sets this before the step."""
     reward: float = 0.0
     terminated: bool = False
     over: bool = False
@@ -79,7 +82,7 @@ class Arena:
         """Steps asked for, answered or not."""
         self.budget = math.inf if max_env_steps is None else max_env_steps
         self._slots, self._record = slots, record
-        self._shape = (len(slots.interface.features),)
+        self._features = slots.interface.features
         self._idle = list(range(slots.count))
         self._seeds = enumerate(seeds)
         self._owed: list[tuple[int, int]] = []
@@ -94,7 +97,7 @@ class Arena:
         if not asked:
             return []
         states = self._slots.reset({slot: seed for slot, (_, seed) in asked.items()})
-        begun = [Episode(slot, *asked[slot], states[slot]) for slot in asked if slot in states]
+        begun = [Episode(slot, *asked[slot], states[slot], states[slot]) for slot in asked if slot in states]
         for episode in begun:
             self._check(episode, episode.state, 0.0)
         # Slots that did not answer go last, so that they cannot keep working ones waiting.
@@ -115,7 +118,9 @@ class Arena:
                 self._check(episode, state, reward)
                 if self._record:
                     episode.recorded.append((episode.state, actions[episode.slot], reward))
-                episode.state, episode.reward, episode.terminated = state, reward, terminated
+                episode.previous_state, episode.state = episode.state, state
+                episode.reward, episode.terminated = reward, terminated
+                episode.rule_steps += episode.from_rules
                 episode.total += reward
                 episode.length += 1
                 episode.over = terminated or truncated or episode.length >= self.time_limit
@@ -124,19 +129,20 @@ class Arena:
                 self._owed.append((episode.number, episode.seed))
             if episode.over:
                 self._idle.append(episode.slot)
-                self.running = [other for other in self.running if other is not episode]
+                self.running = self.running.copy()  # The caller, and this loop, still hold the old list.
+                self.running.remove(episode)
 
     def _check(self, episode: Episode, state: Row, reward: float) -> None:
+        features, numbers = self._features, state.tolist()
         # One cheap test for every step, which a NaN fails too.
-        if state.shape == self._shape and state.dot(state) + reward * reward < _LARGEST**2:
+        if len(numbers) == len(features) and math.hypot(reward, *numbers) < _LARGEST:
             return
-        features = self._slots.interface.features
         where = f"after {episode.length} good steps of the episode with seed {episode.seed}"
-        if state.shape != self._shape:
+        if len(numbers) != len(features):
             raise JobFailed(
-                f"the environment gave {state.size} features {where}, but declares {len(features)}"
+                f"the environment gave {len(numbers)} features {where}, but declares {len(features)}"
             )
-        for name, value in [*zip(features, state.tolist(), strict=True), ("the reward", reward)]:
+        for name, value in [*zip(features, numbers, strict=True), ("the reward", reward)]:
             if not abs(value) < _LARGEST:
                 shown = "NaN" if math.isnan(value) else value
                 raise JobFailed(

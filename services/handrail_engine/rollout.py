@@ -66,10 +66,11 @@ def rollout(
         playing = arena.running
         if not playing:
             continue
-        choices = choose(playing)
-        arena.step({episode.slot: action for episode, (action, _) in zip(playing, choices, strict=True)})
-        for episode, (_, from_rules) in zip(playing, choices, strict=True):
-            episode.rule_steps += from_rules
+        moves = {}
+        for episode, choice in zip(playing, choose(playing), strict=True):
+            moves[episode.slot], episode.from_rules = choice
+        arena.step(moves)
+        for episode in playing:
             if episode.over and not episode.lost:
                 finished[episode.number] = episode
                 progress.append(episode.summary(arena.spent))

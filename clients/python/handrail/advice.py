@@ -57,7 +57,7 @@ NO_ADVICE = Advice()
 
 
 class Adviser:
-    """Rules bound to an environment. `decide` stands in for `rules.decide`, for example with a remote call."""
+    """Rules bound to an environment. `decide` stands in for `rules.decide`, as a remote call may."""
 
     def __init__(
         self, rules: RuleSet, interface: Interface, decide: Callable[[list[float]], Decision] | None = None

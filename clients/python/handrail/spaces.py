@@ -103,7 +103,7 @@ def _names(env: gymnasium.Env[Any, Any], attribute: str, default: Sequence[str])
 
 
 def flatten(observation: Any) -> Row:
-    """Any supported observation as a new flat row, widened to float64. Dict keys are taken in sorted order."""
+    """Any supported observation as a new flat row, widened to float64. Dict keys are sorted."""
     if isinstance(observation, Mapping):
         observation = tuple(observation[key] for key in sorted(observation))
     if isinstance(observation, tuple | list) and observation:

@@ -25,7 +25,6 @@ from handrail_engine.episodes import (
 from handrail_engine.learning.head_start import continued_layers, preload
 from handrail_engine.learning.network import initial_layers, make_network
 from handrail_engine.learning.replay import Replay
-from handrail_engine.learning.returns import Window
 from handrail_engine.learning.settings import DqnSettings
 from handrail_engine.rollout import rollout
 from handrail_engine.slots import Slots
@@ -71,7 +70,7 @@ def train(
     arena, reporter = Arena(slots, training_seeds(seed), max_env_steps, record_episodes > 0), Reporter(report)
     steps = int(min(steps, arena.budget))
 
-    interface = slots.interface
+    interface, count = slots.interface, slots.count
     features, actions = len(interface.features), len(interface.actions)
     outputs = actions + (adviser is not None)
     generator, draw = np.random.default_rng(seed), random.Random(seed).random
@@ -83,10 +82,9 @@ def train(
 
     capacity = min(settings.buffer_size, max(1, steps + len(replay_from or ())))
     flags = actions if adviser is not None and adviser.rules.has_never else 0
-    replay = Replay(capacity, features, flags, settings.batch_size, int(generator.integers(2**62)))
+    replay = Replay(settings, capacity, features, flags, int(generator.integers(2**62)))
     if replay_from is not None:
-        preload(replay, replay_from, interface, settings.gamma, adviser)
-    windows = [Window(replay, settings.n_steps, settings.gamma) for _ in range(slots.count)]
+        preload(replay, replay_from, interface, adviser)
 
     learning_starts = settings.learning_starts - replay.added
     random_until = 0 if start_from else learning_starts
@@ -95,18 +93,22 @@ def train(
         first_epsilon = last_epsilon if start_from else 1.0
     decay_steps = settings.exploration_fraction * steps
     train_freq, gradient_steps = settings.train_freq, settings.gradient_steps
-    target_freq = max(1, settings.target_update_interval // slots.count)
+    target_freq = max(1, settings.target_update_interval // count)
 
     episodes: list[dict[str, float]] = []
     recorded: deque[Episode] = deque(maxlen=record_episodes)
-    advised = [NO_ADVICE] * slots.count
+    # For each slot: the advice on its state, its choice, and the replay's number for its latest step.
+    advised, chosen, stored = [NO_ADVICE] * count, [0] * count, [-1] * count
     step = rounds = rule_steps = learned_at = 0
 
-    while (left := min(steps - step, arena.budget - arena.spent)) > 0 and reporter.go_on(step, episodes):
-        if len(arena.running) < slots.count:
-            for episode in arena.begin(slots.count):
+    while step < steps and arena.spent < arena.budget and reporter.go_on(step, episodes):
+        if len(arena.running) < count:
+            for episode in arena.begin(count):
                 advised[episode.slot] = adviser.advise(episode.state) if adviser else NO_ADVICE
-        playing = arena.running if left >= slots.count else arena.running[: int(left)]
+                stored[episode.slot] = -1
+        playing = arena.running
+        if count > 1:
+            playing = playing[: int(min(steps - step, arena.budget - arena.spent))]
         if not playing:
             continue
 
@@ -116,28 +118,35 @@ def train(
             epsilon = 1.0
         elif step < decay_steps:
             epsilon = first_epsilon + (last_epsilon - first_epsilon) * step / decay_steps
-        moves, chosen = {}, []
-        for episode, values in zip(playing, network.values([each.state for each in playing]), strict=True):
-            said = advised[episode.slot]
-            choice = said.random(outputs, draw()) if draw() < epsilon else said.best(values)
-            moves[episode.slot], from_rules = said.resolve(choice, values, actions)
-            chosen.append((episode, episode.state, choice, from_rules))
+        moves = {}
+        for at, values in enumerate(network.values([episode.state for episode in playing])):
+            episode = playing[at]
+            said = advised[slot := episode.slot]
+            chosen[slot] = said.random(outputs, draw()) if draw() < epsilon else said.best(values)
+            moves[slot], episode.from_rules = said.resolve(chosen[slot], values, actions)
 
         # Step, and remember the choice, not the real action: that is how the extra action gets a value.
         arena.step(moves)
-        for episode, state, choice, from_rules in chosen:
+        for episode in playing:
+            if episode.lost:
+                continue
+            step += 1
+            rule_steps += episode.from_rules
             slot = episode.slot
-            if not episode.lost:
-                step += 1
-                rule_steps += from_rules
-                episode.rule_steps += from_rules
-                windows[slot].add(state, choice, episode.reward)
-                if adviser is not None and not episode.terminated:
-                    advised[slot] = adviser.advise(episode.state)
-                if episode.over:
-                    episodes.append(episode.summary(step))
-                    recorded.append(episode)
-            windows[slot].release(episode.state, advised[slot].forbidden, episode.terminated, episode.over)
+            if adviser is not None and not episode.terminated:
+                advised[slot] = adviser.advise(episode.state)
+            stored[slot] = replay.add(
+                episode.previous_state,
+                chosen[slot],
+                episode.reward,
+                episode.terminated,
+                episode.state,
+                advised[slot].forbidden,
+                stored[slot],
+            )
+            if episode.over:
+                episodes.append(episode.summary(step))
+                recorded.append(episode)
 
         # Learn.
         rounds += 1
@@ -145,19 +154,19 @@ def train(
             network.update_target()
         if rounds % train_freq == 0:
             if step > learning_starts and replay.added:
-                for _ in range(step - learned_at if gradient_steps < 0 else gradient_steps):
+                for update in range(step - learned_at if gradient_steps < 0 else gradient_steps):
+                    if update and not reporter.go_on(step, episodes):
+                        break
                     if not math.isfinite(network.learn(replay.sample())):
                         raise JobFailed(
                             f"training diverged at step {step}: lower learning_rate, "
                             "or scale the environment's features and rewards"
                         )
-                    if not reporter.go_on(step, episodes):
-                        break
             learned_at = step
 
     layers = network.layers()
     used = settings.model_copy(
-        update={"n_envs": slots.count, "net_arch": tuple(len(layer.bias) for layer in layers[:-1])}
+        update={"n_envs": count, "net_arch": tuple(len(layer.bias) for layer in layers[:-1])}
     )
     policy = Policy(tuple(layers), interface, adviser and adviser.rules, advice if adviser else None)
     policy = policy.with_metadata(learner="dqn", settings=used.model_dump(), seed=seed, steps=step)

@@ -20,6 +20,7 @@ from handrail_engine.learning.lanes import (
     LANES,
     add,
     add_product,
+    any_nonzero,
     lane_sum,
     load,
     spread,
@@ -36,11 +37,10 @@ Layout = NDArray[np.int64]
 PARTS = 5
 ONLINE, TARGET, GRADIENT, MOMENTUM, VARIANCE = range(PARTS)
 
-# Columns of `layout`: a layer's sizes, the stride of its weights' rows, and then positions in `memory`.
-FIELDS = 11
-INPUTS, OUTPUTS, STRIDE, WEIGHT, BIAS, END, BELOW, ABOVE, BELOW_TURNED, ERROR_BELOW, ERROR_ABOVE = range(
-    FIELDS
-)
+# A row of `layout` describes one layer of units, the inputs being row 0: how many there are, that number
+# padded to whole vectors, how many are live, and then positions in `memory`. From LISTS on come the numbers of
+# all the units, and then of the live ones. A last row lists the samples of a batch in the same way.
+UNITS, STRIDE, LIVE, WEIGHT, BIAS, END, OUTPUT, TURNED, ERROR, LISTS = range(10)
 
 TILE = 4
 """Rows of a product that are summed at once. With 16 lanes, that fills both of AVX2's multipliers."""
@@ -48,8 +48,19 @@ TILE = 4
 _NEGLIGIBLE = np.float32(1e-30)
 
 # Nothing here allocates, so reference counts are off. Inner kernels need no way in from Python.
-_entry = kernel(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)
-_inner = kernel(_nrt=False, error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True)
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_inner = kernel(**_OPTIONS, no_cpython_wrapper=True)
+
+
+@kernel(inline="always")
+def _all(layer: Layout) -> Layout:
+    return layer[LISTS : LISTS + layer[UNITS]]
+
+
+@kernel(inline="always")
+def _live(layer: Layout) -> Layout:
+    """The units that some sample of the batch excites. The rest, often half, add nothing in either pass."""
+    return layer[LISTS + layer[UNITS] : LISTS + layer[UNITS] + layer[LIVE]]
 
 
 @_inner
@@ -60,84 +71,88 @@ def _multiply(
     row_step: int,
     inner_step: int,
     right: int,
-    rows: int,
-    inner: int,
+    rows: Layout,
+    inner: Layout,
     columns: int,
 ) -> None:
-    """result = left @ right. `left` may lie either way round; the others have rows of `columns` numbers."""
-    for row in range(0, rows, TILE):
+    """result[rows] = left[rows, inner] @ right[inner]. Only `left` may lie either way round."""
+    last = len(rows) - 1
+    for tile in range(0, len(rows), TILE):
+        # A short last tile repeats its last row.
+        row0, row1 = rows[tile], rows[tile + 1 if tile + 1 < last else last]
+        row2, row3 = rows[tile + 2 if tile + 2 < last else last], rows[tile + 3 if tile + 3 < last else last]
+        left0, left1 = left + row0 * row_step, left + row1 * row_step
+        left2, left3 = left + row2 * row_step, left + row3 * row_step
         for column in range(0, columns, LANES):
             sum0 = sum1 = sum2 = sum3 = zeros()
-            at_left, at_right = left + row * row_step, right + column
-            for _ in range(inner):
-                vector = load(memory, at_right)
-                sum0 = add_product(sum0, spread(memory, at_left), vector)
-                sum1 = add_product(sum1, spread(memory, at_left + row_step), vector)
-                sum2 = add_product(sum2, spread(memory, at_left + 2 * row_step), vector)
-                sum3 = add_product(sum3, spread(memory, at_left + 3 * row_step), vector)
-                at_left += inner_step
-                at_right += columns
-            at = result + row * columns + column
-            store(memory, at, sum0)
-            store(memory, at + columns, sum1)
-            store(memory, at + 2 * columns, sum2)
-            store(memory, at + 3 * columns, sum3)
+            for term in range(len(inner)):
+                vector, along = load(memory, right + column + inner[term] * columns), inner[term] * inner_step
+                sum0 = add_product(sum0, spread(memory, left0, along), vector)
+                sum1 = add_product(sum1, spread(memory, left1, along), vector)
+                sum2 = add_product(sum2, spread(memory, left2, along), vector)
+                sum3 = add_product(sum3, spread(memory, left3, along), vector)
+            store(memory, result + row0 * columns + column, sum0)
+            store(memory, result + row1 * columns + column, sum1)
+            store(memory, result + row2 * columns + column, sum2)
+            store(memory, result + row3 * columns + column, sum3)
+
+
+@_inner
+def _clear(memory: Memory, start: int, stop: int) -> None:
+    for at in range(start, stop, LANES):
+        store(memory, at, zeros())
 
 
 @_inner
 def _forward(memory: Memory, layout: Layout, part: int, batch: Batch, first_column: int, width: int) -> None:
     """Run the network at `part` on the states that start at a column of the batch."""
-    for feature in range(layout[0, INPUTS]):
-        at = layout[0, BELOW] + feature * width
+    for feature in range(layout[0, UNITS]):
+        at = layout[0, OUTPUT] + feature * width
         for sample in range(len(batch)):
             memory[np.uint64(at + sample)] = batch[sample, np.uint64(first_column + feature)]
-    for number in range(len(layout)):
-        layer = layout[number]
-        above, outputs, bias = layer[ABOVE], layer[OUTPUTS], part + layer[BIAS]
-        _multiply(
-            memory,
-            above,
-            part + layer[WEIGHT],
-            layer[STRIDE],
-            np.int64(1),
-            layer[BELOW],
-            outputs,
-            layer[INPUTS],
-            width,
-        )
-        hidden = number < len(layout) - 1
-        for unit in range(outputs):
-            shift = spread(memory, bias + unit)
-            for at in range(above + unit * width, above + (unit + 1) * width, LANES):
+    one = np.int64(1)  # Not a literal, for which numba would compile `_multiply` again.
+    for number in range(1, len(layout)):
+        below, layer = layout[number - 1], layout[number]
+        units, output, weight, bias = layer[UNITS], layer[OUTPUT], part + layer[WEIGHT], part + layer[BIAS]
+        _multiply(memory, output, weight, below[STRIDE], one, below[OUTPUT], _all(layer), _live(below), width)
+        last, live = number == len(layout) - 1, 0
+        for unit in range(units):
+            shift, excited = spread(memory, bias, unit), zeros()
+            for vector in range(width // LANES):
+                at = output + unit * width + vector * LANES
                 total = add(load(memory, at), shift)
-                store(memory, at, where_positive(total, total) if hidden else total)
+                total = total if last else where_positive(total, total)
+                store(memory, at, total)
+                excited = add(excited, total)
+            layer[np.uint64(LISTS + units + live)] = unit
+            live += last | any_nonzero(excited)
+        layer[LIVE] = live
 
 
 @_inner
-def _backward(memory: Memory, layout: Layout, gradient: int, width: int) -> None:
-    """From the last layer's errors, fill the part at `gradient`."""
-    one = np.int64(1)  # Not a literal, for which numba would compile `_multiply` again.
-    for number in range(len(layout) - 1, -1, -1):
-        layer = layout[number]
-        inputs, outputs, stride = layer[INPUTS], layer[OUTPUTS], layer[STRIDE]
-        below, turned, errors = layer[BELOW], layer[BELOW_TURNED], layer[ERROR_ABOVE]
-        for unit in range(0, inputs, BLOCK):
+def _backward(memory: Memory, layout: Layout, gradient: int, samples: Layout, width: int) -> None:
+    """From the last layer's errors, fill the part at `gradient`, which starts as zeros."""
+    one = np.int64(1)
+    for number in range(len(layout) - 1, 0, -1):
+        below, layer = layout[number - 1], layout[number]
+        stride, inputs, turned = below[STRIDE], below[OUTPUT], below[TURNED]
+        errors, weight, live = layer[ERROR], layer[WEIGHT], _live(layer)
+        for unit in range(0, below[UNITS], BLOCK):
             for sample in range(0, width, BLOCK):
-                transpose_block(
-                    memory, below + unit * width + sample, width, turned + sample * stride + unit, stride
-                )
-        _multiply(memory, gradient + layer[WEIGHT], errors, width, one, turned, outputs, width, stride)
-        for unit in range(outputs):
+                source, to = inputs + unit * width + sample, turned + sample * stride + unit
+                transpose_block(memory, source, width, to, stride)
+        _multiply(memory, gradient + weight, errors, width, one, turned, live, samples, stride)
+        for unit in live:
             total = zeros()
-            for at in range(errors + unit * width, errors + (unit + 1) * width, LANES):
-                total = add(total, load(memory, at))
-            memory[gradient + layer[BIAS] + unit] = lane_sum(total)
-        if number:
-            passed = layer[ERROR_BELOW]
-            _multiply(memory, passed, layer[WEIGHT], one, stride, errors, inputs, outputs, width)
-            for at in range(0, inputs * width, LANES):
+            for vector in range(width // LANES):
+                total = add(total, load(memory, errors + unit * width + vector * LANES))
+            memory[np.uint64(gradient + layer[BIAS] + unit)] = lane_sum(total)
+        if number > 1:
+            passed = below[ERROR]
+            _multiply(memory, passed, weight, one, stride, errors, _live(below), live, width)
+            for at in range(0, below[UNITS] * width, LANES):
                 store(
-                    memory, passed + at, where_positive(load(memory, below + at), load(memory, passed + at))
+                    memory, passed + at, where_positive(load(memory, inputs + at), load(memory, passed + at))
                 )
 
 
@@ -168,7 +183,7 @@ def _adam(memory: Memory, size: int, updates: int, learning_rate: float, max_nor
     return norm
 
 
-@_entry
+@kernel(**_OPTIONS)
 def learn(
     memory: Memory,
     layout: Layout,
@@ -179,14 +194,13 @@ def learn(
     max_error: float,
 ) -> float:
     """Update number `updates`, counting from 1. A `max_error` of 1 gives the Huber loss."""
-    samples, features, last = len(batch), layout[0, INPUTS], layout[len(layout) - 1]
+    samples, features, last = len(batch), layout[0, UNITS], layout[-2]
     width = (samples + LANES - 1) // LANES * LANES
-    size, outputs, values, errors = last[END], last[OUTPUTS], last[ABOVE], last[ERROR_ABOVE]
+    size, outputs, values, errors = last[END], last[UNITS], last[OUTPUT], last[ERROR]
     flags = STATE + 2 * features
 
-    for at in range(errors, errors + outputs * width, LANES):
-        store(memory, at, zeros())
-    _forward(memory, layout, TARGET * size, batch, STATE + features, width)
+    _clear(memory, errors, errors + outputs * width)
+    _forward(memory, layout[:-1], TARGET * size, batch, STATE + features, width)
     for sample in range(samples):
         best = np.float32(-np.inf)
         for output in range(outputs):
@@ -197,7 +211,7 @@ def learn(
         at = int(batch[sample, CHOICE]) * width + sample
         memory[errors + at] = batch[sample, REWARD] + batch[sample, DISCOUNT] * best
 
-    _forward(memory, layout, ONLINE * size, batch, np.int64(STATE), width)
+    _forward(memory, layout[:-1], ONLINE * size, batch, np.int64(STATE), width)
     for sample in range(samples):
         at = int(batch[sample, CHOICE]) * width + sample
         error = np.float64(memory[values + at] - memory[errors + at])
@@ -205,22 +219,26 @@ def learn(
         error = -max_error if error < -max_error else error
         memory[errors + at] = error / samples
 
-    _backward(memory, layout, GRADIENT * size, width)
+    _clear(memory, GRADIENT * size, (GRADIENT + 1) * size)
+    _backward(memory, layout[:-1], GRADIENT * size, _all(layout[-1]), width)
     return _adam(memory, size, updates, learning_rate, max_norm)
 
 
-@_entry
+@kernel(**_OPTIONS, nogil=False)  # Too brief to be worth handing over the GIL.
 def evaluate(memory: Memory, layout: Layout, state: Row, first: int, second: int) -> None:
     """Run the online network on one state. Layers write to `second` and `first` by turns."""
     for at in range(layout[0, STRIDE]):
         memory[first + at] = state[at] if at < len(state) else 0.0
-    for number in range(len(layout)):
-        layer = layout[number]
-        hidden = number < len(layout) - 1
-        for unit in range(layer[OUTPUTS]):
-            weights, total = layer[WEIGHT] + unit * layer[STRIDE], zeros()
-            for at in range(0, layer[INPUTS], LANES):
-                total = add_product(total, load(memory, weights + at), load(memory, first + at))
-            value = lane_sum(total) + memory[np.uint64(layer[BIAS] + unit)]
+    for number in range(1, len(layout) - 1):
+        layer, stride, hidden = layout[number], layout[number - 1, STRIDE], number < len(layout) - 2
+        weight, bias = layer[WEIGHT], layer[BIAS]
+        for unit in range(layer[UNITS]):
+            total = zeros()
+            for vector in range(stride // LANES):
+                at = vector * LANES
+                total = add_product(
+                    total, load(memory, weight + unit * stride + at), load(memory, first + at)
+                )
+            value = lane_sum(total) + memory[np.uint64(bias + unit)]
             memory[np.uint64(second + unit)] = np.float32(0.0) if hidden & (value < 0) else value
         first, second = second, first

@@ -4,12 +4,31 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from handrail.policies import Layer
 from handrail.spaces import Row
-from handrail_engine.learning import fused_kernels as kernels
+from handrail_engine.learning.fused_kernels import (
+    BIAS,
+    END,
+    ERROR,
+    GRADIENT,
+    LISTS,
+    LIVE,
+    ONLINE,
+    OUTPUT,
+    PARTS,
+    STRIDE,
+    TARGET,
+    TURNED,
+    UNITS,
+    WEIGHT,
+    Memory,
+    evaluate,
+    learn,
+)
 from handrail_engine.learning.lanes import LANES
 from handrail_engine.learning.replay import Batch
 from handrail_engine.learning.settings import DqnSettings
@@ -25,7 +44,6 @@ class FusedNetwork:
         self._max_error = 1.0 if settings.loss == "huber" else math.inf
         self._updates, self._norm = 0, 0.0
 
-        self._layout = layout = np.zeros((len(layers), kernels.FIELDS), np.int64)
         used = 0
 
         def reserve(numbers: int) -> int:
@@ -33,41 +51,40 @@ class FusedNetwork:
             used += _padded(numbers)
             return used - _padded(numbers)
 
-        for row, layer in zip(layout, layers, strict=True):
-            outputs, inputs = layer.weight.shape
-            row[[kernels.INPUTS, kernels.OUTPUTS, kernels.STRIDE]] = inputs, outputs, _padded(inputs)
-            row[kernels.WEIGHT] = reserve(_padded(outputs, kernels.TILE) * _padded(inputs))
-            row[kernels.BIAS] = reserve(outputs)
-            row[kernels.END] = used
-        size, used = used, kernels.PARTS * used
-
-        width = _padded(settings.batch_size)
-        units = [_padded(count) for count in (layout[0, kernels.INPUTS], *layout[:, kernels.OUTPUTS])]
-        for below, above in ((kernels.BELOW, kernels.ABOVE), (kernels.ERROR_BELOW, kernels.ERROR_ABOVE)):
-            starts = [reserve(count * width) for count in units]
-            layout[:, below], layout[:, above] = starts[:-1], starts[1:]
-        layout[:, kernels.BELOW_TURNED] = [reserve(width * stride) for stride in layout[:, kernels.STRIDE]]
-        self._first, self._second = reserve(max(units)), reserve(max(units))
+        counts = [layers[0].weight.shape[1], *(len(layer.bias) for layer in layers), settings.batch_size]
+        self._layout = np.zeros((len(counts), LISTS + 2 * max(counts)), np.int64)
+        for row, count in zip(self._layout, counts, strict=True):
+            row[[UNITS, LIVE, STRIDE]] = count, count, _padded(count)
+            row[LISTS : LISTS + 2 * count] = np.tile(np.arange(count), 2)
+        self._units = self._layout[:-1]
+        for below, row in pairwise(self._units):
+            row[[WEIGHT, BIAS, END]] = reserve(row[UNITS] * below[STRIDE]), reserve(row[UNITS]), used
+        size, used = used, PARTS * used
+        for row in self._units:
+            row[[OUTPUT, TURNED, ERROR]] = [
+                reserve(row[STRIDE] * _padded(settings.batch_size)) for _ in range(3)
+            ]
+        self._first, self._second = reserve(max(counts)), reserve(max(counts))
 
         self._memory = _aligned_zeros(used)
-        self._parts = self._memory[: kernels.PARTS * size].reshape(kernels.PARTS, size)
+        self._parts = self._memory[: PARTS * size].reshape(PARTS, size)
         answer = self._second if len(layers) % 2 else self._first
         self._answer = self._memory[answer : answer + len(layers[-1].bias)]
-        for view, layer in zip(self._views(kernels.ONLINE), layers, strict=True):
+        for view, layer in zip(self._views(ONLINE), layers, strict=True):
             view.weight[:], view.bias[:] = layer
-        self._online, self._target = self._parts[kernels.ONLINE], self._parts[kernels.TARGET]
+        self._online, self._target = self._parts[ONLINE], self._parts[TARGET]
         self._target[:] = self._online
 
     def values(self, states: Sequence[Row]) -> list[list[float]]:
         values = []
         for state in states:
-            kernels.evaluate(self._memory, self._layout, state, self._first, self._second)
+            evaluate(self._memory, self._layout, state, self._first, self._second)
             values.append(self._answer.tolist())
         return values
 
     def learn(self, batch: Batch) -> float:
         self._updates += 1
-        self._norm = kernels.learn(
+        self._norm = learn(
             self._memory,
             self._layout,
             batch,
@@ -85,27 +102,29 @@ class FusedNetwork:
             self._target += self._tau * (self._online - self._target)
 
     def layers(self) -> list[Layer]:
-        return [Layer(weight.copy(), bias.copy()) for weight, bias in self._views(kernels.ONLINE)]
+        return [Layer(weight.copy(), bias.copy()) for weight, bias in self._views(ONLINE)]
 
     def gradients(self) -> list[Layer]:
         """Those of the latest `learn`, after clipping."""
         clip = min(1.0, self._max_norm / (self._norm + 1e-6))
-        return [Layer(weight * clip, bias * clip) for weight, bias in self._views(kernels.GRADIENT)]
+        return [Layer(weight * clip, bias * clip) for weight, bias in self._views(GRADIENT)]
 
     def _views(self, part: int) -> list[Layer]:
         numbers = self._parts[part]
-        fields = [kernels.INPUTS, kernels.OUTPUTS, kernels.STRIDE, kernels.WEIGHT, kernels.BIAS]
         return [
-            Layer(numbers[weight:bias].reshape(-1, stride)[:outputs, :inputs], numbers[bias : bias + outputs])
-            for inputs, outputs, stride, weight, bias in self._layout[:, fields]
+            Layer(
+                numbers[row[WEIGHT] : row[BIAS]].reshape(row[UNITS], -1)[:, : below[UNITS]],
+                numbers[row[BIAS] : row[BIAS] + row[UNITS]],
+            )
+            for below, row in pairwise(self._units)
         ]
 
 
-def _padded(count: int, multiple: int = LANES) -> int:
-    return int(-(-count // multiple) * multiple)
+def _padded(count: int) -> int:
+    return int(-(-count // LANES) * LANES)
 
 
-def _aligned_zeros(count: int) -> kernels.Memory:
+def _aligned_zeros(count: int) -> Memory:
     """Zeros that start on a cache line, so that no vector straddles two."""
     spare = np.zeros(count + LANES, np.float32)
     start = -spare.ctypes.data // spare.itemsize % LANES

@@ -27,10 +27,8 @@ def continued_layers(policy: Policy, interface: Interface, adviser: Adviser | No
     return [*hidden, last]
 
 
-def preload(
-    replay: Replay, trace: Trace, interface: Interface, gamma: float, adviser: Adviser | None
-) -> None:
-    """Add a trace's latest transitions to the replay, one step each, since another policy chose what followed."""
+def preload(replay: Replay, trace: Trace, interface: Interface, adviser: Adviser | None) -> None:
+    """Add a trace's latest transitions, one step each, since another policy chose what followed."""
     if (
         trace.rewards is None
         or trace.terminated is None
@@ -70,4 +68,4 @@ def preload(
     constraints = adviser if adviser is not None and adviser.rules.has_never else None
     for state, action, reward, end, after in zip(states, actions, rewards, ended, following, strict=True):
         forbidden = () if end or constraints is None else constraints.advise(after).forbidden
-        replay.add(state, action, float(reward), 0.0 if end else gamma, after, forbidden)
+        replay.add(state, action, float(reward), end, after, forbidden)

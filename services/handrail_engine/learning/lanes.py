@@ -76,10 +76,10 @@ def store(builder: Any, data: Any, position: Any, vector: Any) -> None:
     builder.store(vector, _pointer(builder, data, position), align=4)
 
 
-@_operation(_lanes(_memory, _index))
-def spread(builder: Any, data: Any, position: Any) -> Any:
-    """One number in every lane."""
-    number = builder.load(builder.gep(data, [position], inbounds=True))
+@_operation(_lanes(_memory, _index, _index))
+def spread(builder: Any, data: Any, start: Any, offset: Any) -> Any:
+    """The number at `start + offset` in every lane. Kept apart, the two become one addressing mode."""
+    number = builder.load(builder.gep(builder.gep(data, [start], inbounds=True), [offset], inbounds=True))
     first = builder.insert_element(_ZEROS, number, ir.IntType(32)(0))
     return _shuffle(builder, first, _ZEROS, [0] * LANES)
 
@@ -103,6 +103,12 @@ def add_product(builder: Any, total: Any, first: Any, second: Any) -> Any:
 def where_positive(builder: Any, gate: Any, vector: Any) -> Any:
     """`vector` in the lanes where `gate` is above zero, and zero in the rest."""
     return builder.select(builder.fcmp_unordered(">", gate, _ZEROS), vector, _ZEROS)
+
+
+@_operation(types.boolean(_lanes))
+def any_nonzero(builder: Any, vector: Any) -> Any:
+    flags = builder.bitcast(builder.fcmp_unordered("!=", vector, _ZEROS), ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", flags, flags.type(0))
 
 
 @_operation(types.float32(_lanes))

@@ -25,7 +25,7 @@ class Network(Protocol):
         """The value of each output in each state."""
 
     def learn(self, batch: Batch) -> float:
-        """Take one gradient step on the temporal-difference loss. Gives the gradient's norm before clipping."""
+        """One gradient step on the temporal-difference loss. Gives the gradient's norm before clipping."""
 
     def update_target(self) -> None:
         """Move the target network by `tau` towards this one."""

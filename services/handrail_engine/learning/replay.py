@@ -10,75 +10,101 @@ from numpy.typing import NDArray
 from handrail.errors import LimitExceeded
 from handrail.spaces import Row
 from handrail_engine.compiled import kernel
-from handrail_engine.learning.settings import MAX_REPLAY_BYTES
+from handrail_engine.learning.settings import MAX_REPLAY_BYTES, DqnSettings
 
 Batch = NDArray[np.float32]
-"""Transitions as rows: CHOICE, REWARD, DISCOUNT, the state from STATE on, and the next state.
+"""Transitions as rows: CHOICE, REWARD, DISCOUNT, LINK, the state from STATE on, and the next state.
 
-The discount is 0 after a real ending. If rules can forbid actions, a flag for each action follows, which is
-1 where it is forbidden in the next state.
+The discount is 0 after a real ending. LINK is how many rows later the episode goes on, or 0. If rules can
+forbid actions, a flag for each action comes last, which is 1 where it is forbidden in the next state.
 """
-CHOICE, REWARD, DISCOUNT, STATE = range(4)
+CHOICE, REWARD, DISCOUNT, LINK, STATE = range(5)
+
+_brief = kernel(_nrt=False, nogil=False)  # Too brief to be worth counting references or handing over the GIL.
 
 
 class Replay:
-    """The latest `capacity` transitions, sampled uniformly with replacement."""
+    """The latest `capacity` steps, sampled uniformly with replacement as transitions of up to `n_steps`."""
 
-    def __init__(self, capacity: int, features: int, flags: int, batch_size: int, seed: int) -> None:
+    def __init__(self, settings: DqnSettings, capacity: int, features: int, flags: int, seed: int) -> None:
         columns = STATE + 2 * features + flags
-        if 4 * capacity * columns > MAX_REPLAY_BYTES:
+        if capacity > (most := MAX_REPLAY_BYTES // (4 * columns)):
             raise LimitExceeded(
                 f"a replay of {capacity:,} steps with {features:,} features is past the limit of "
-                f"{MAX_REPLAY_BYTES // 2**30} GiB: set buffer_size to {MAX_REPLAY_BYTES // (4 * columns)} or less"
+                f"{MAX_REPLAY_BYTES // 2**30} GiB: set buffer_size to {most} or less"
             )
         self.rows = np.zeros((capacity, columns), np.float32)
         self.added = 0
         self._drawn = seed
-        self._batch = np.zeros((batch_size, columns), np.float32)
+        self._features, self._gamma, self._n_steps = features, settings.gamma, settings.n_steps
+        self._batch = np.zeros((settings.batch_size, columns), np.float32)
 
     def add(
         self,
         state: Row,
         choice: int,
         reward: float,
-        discount: float,
+        terminated: bool,
         following: Row,
-        forbidden: Sequence[int],
-    ) -> None:
-        place = self.added % len(self.rows)
-        _write(self.rows, place, state, choice, reward, discount, following)
+        forbidden: Sequence[int] = (),
+        after: int = -1,
+    ) -> int:
+        """Store a step and give its number. `after` is the number of the step before it in its episode."""
+        number = self.added
+        _write(self.rows, number, after, state, choice, reward, 0.0 if terminated else self._gamma, following)
         for action in forbidden:
-            self.rows[place, STATE + 2 * len(state) + action] = 1.0
-        self.added += 1
+            self.rows[number % len(self.rows), STATE + 2 * self._features + action] = 1.0
+        self.added = number + 1
+        return number
 
     def sample(self) -> Batch:
         """A batch, which the next call overwrites."""
-        self._drawn = _gather(self.rows, self.added, self._batch, self._drawn)
+        self._drawn = _gather(self.rows, self.added, self._features, self._n_steps, self._batch, self._drawn)
         return self._batch
 
 
-@kernel(_nrt=False)
+@_brief
 def _write(
-    rows: Batch, place: int, state: Row, choice: int, reward: float, discount: float, following: Row
+    rows: Batch,
+    number: int,
+    after: int,
+    state: Row,
+    choice: int,
+    reward: float,
+    discount: float,
+    following: Row,
 ) -> None:
-    rows[place, CHOICE], rows[place, REWARD], rows[place, DISCOUNT] = choice, reward, discount
-    features = len(state)
+    row, features = rows[number % len(rows)], len(state)
+    row[CHOICE], row[REWARD], row[DISCOUNT], row[LINK] = choice, reward, discount, 0.0
     for feature in range(features):
-        rows[place, STATE + feature] = state[feature]
-        rows[place, STATE + features + feature] = following[feature]
-    for flag in range(STATE + 2 * features, rows.shape[1]):
-        rows[place, flag] = 0.0
+        row[STATE + feature] = state[feature]
+        row[STATE + features + feature] = following[feature]
+    for flag in range(STATE + 2 * features, len(row)):
+        row[flag] = 0.0
+    # A link points to a newer row, which outlives the row that holds it.
+    if after >= 0 and number - after < len(rows):
+        rows[after % len(rows), LINK] = number - after
 
 
-@kernel(_nrt=False)
-def _gather(rows: Batch, added: int, batch: Batch, drawn: int) -> int:
+@_brief
+def _gather(rows: Batch, added: int, features: int, n_steps: int, batch: Batch, drawn: int) -> int:
     """Fill `batch`. Draws are SplitMix64 of a count, so the count is the whole random state."""
-    size = np.uint64(added if added < len(rows) else len(rows))
+    capacity, columns = rows.shape
+    size = np.uint64(added if added < capacity else capacity)
     for sample in range(len(batch)):
         bits = np.uint64(drawn + sample) * np.uint64(0x9E3779B97F4A7C15)
         bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
         bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        place = (bits ^ (bits >> np.uint64(31))) % size
-        for column in range(rows.shape[1]):
-            batch[sample, column] = rows[place, column]
+        first = last = np.int64((bits >> np.uint64(32)) * size >> np.uint64(32))
+        reward, discount = rows[first, REWARD], rows[first, DISCOUNT]
+        for _ in range(n_steps - 1):
+            if not rows[last, LINK]:
+                break
+            last += int(rows[last, LINK])
+            last -= capacity if last >= capacity else 0
+            reward += discount * rows[last, REWARD]
+            discount *= rows[last, DISCOUNT]
+        for column in range(columns):
+            batch[sample, column] = rows[np.uint64(first if column < STATE + features else last), column]
+        batch[sample, REWARD], batch[sample, DISCOUNT] = reward, discount
     return drawn + len(batch)
