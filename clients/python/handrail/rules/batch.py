@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from handrail.rules.program import COMPARISONS, Compare, Group, Member, Program, Test, Threshold
 
 Flags = NDArray[np.bool_]
+Floats = NDArray[np.floating[Any]]
 _BLOCK_ROWS = 1 << 15
 _BLOCK_VALUES = 1 << 23
 _OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -52,13 +54,13 @@ def block_rows(program: Program) -> int:
     return min([_BLOCK_ROWS, max(16, _BLOCK_VALUES // width), *map(block_rows, inner)])
 
 
-def drop_infinite(values: NDArray[np.float64]) -> NDArray[np.float64]:
+def drop_infinite(values: Floats) -> Floats:
     infinite = np.isinf(values)
     return np.where(infinite, np.nan, values) if infinite.any() else values
 
 
 def compute(program: Program, inputs: list[Any], rows: int) -> list[Any]:
-    """Every slot's values. An input is float64 with NaN for missing, or Coded, or None if unused."""
+    """Every slot's values. An input is floats with NaN for missing, or Coded, or None if unused."""
     values = inputs + [None] * (program.slots - len(inputs))
     with np.errstate(all="ignore"):
         for slot, step in program.steps.items():
@@ -68,15 +70,29 @@ def compute(program: Program, inputs: list[Any], rows: int) -> list[Any]:
             elif isinstance(step.operation, Program):
                 values[slot] = Coded(decide_block(step.operation, arguments, rows)[0], step.operation.actions)
             else:
-                values[slot] = drop_infinite(_OPERATIONS[step.operation](*arguments))
+                values[slot] = drop_infinite(_OPERATIONS[step.operation](*arguments, dtype=np.float64))
     return values
+
+
+@functools.lru_cache(1 << 16)
+def _narrowed(operator: str, value: float) -> np.floating[Any]:
+    """A threshold that splits float32 values exactly as widening them would, at half the cost."""
+    if operator in ("==", "!=") or abs(value) > 1e38:
+        return np.float64(value)
+    with np.errstate(all="ignore"):
+        near = np.float32(value)
+        if operator in ("<", ">="):
+            return near if float(near) >= value else np.nextafter(near, np.float32(np.inf))
+        return near if float(near) <= value else np.nextafter(near, np.float32(-np.inf))
 
 
 def holds(test: Test, values: list[Any], rows: int) -> Flags:
     """A new array, which the caller may change."""
     result: Flags
     if isinstance(test, Threshold):
-        result = COMPARISONS[test.operator](values[test.slot], test.value)
+        column = values[test.slot]
+        limit = _narrowed(test.operator, test.value) if column.itemsize == 4 else test.value
+        result = COMPARISONS[test.operator](column, limit)
     elif isinstance(test, Group):
         result = holds(test.parts[0], values, rows) if test.parts else np.ones(rows, np.bool_)
         join = np.logical_and if test.every else np.logical_or
@@ -117,7 +133,9 @@ def decide_block(
         elif clause.kind == "advise" and program.vote:
             voters[clause.action].append(index)
 
-    actions = np.full(rows, program.fallback, np.int8 if len(program.actions) < 127 else np.int16)
+    actions: NDArray[Any] = np.full(
+        rows, program.fallback, np.int8 if len(program.actions) < 127 else np.int16
+    )
 
     def choose(action: int, where: Flags) -> None:
         # Arithmetic, because a masked assignment branches on every row and is ten times slower.

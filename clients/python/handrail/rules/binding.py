@@ -53,11 +53,11 @@ def bind_actions(
     rule_actions: Sequence[str], actions: Sequence[str], action_values: Sequence[int] | None = None
 ) -> tuple[int, ...]:
     indexes = {name: index for index, name in enumerate(actions)}
-    numbered = any(map(is_integer, actions))
-    if action_values is None and not numbered:
+    if action_values is None and not any(map(is_integer, actions)):
         action_values = range(len(actions))
     if action_values is not None:
-        indexes = {str(int(value)): index for index, value in enumerate(action_values)} | indexes
+        indexes = {name: index for name, index in indexes.items() if not is_integer(name)}
+        indexes |= {str(int(value)): index for index, value in enumerate(action_values)}
     if unknown := [name for name in rule_actions if name not in indexes]:
         problem = f"there is no action {listing(unknown)}"
         if action_values is not None and any(map(is_integer, unknown)):

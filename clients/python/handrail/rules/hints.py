@@ -26,7 +26,6 @@ _INSTEAD = {
     "\u00f7": "/",
 }
 _ADVICE = {
-    '"': 'this quote is not closed; add a " after the name',
     "^": "there are no powers; write x * x for a square",
     "**": "there are no powers; write x * x for a square",
     "%": "write the number without `%`, in the feature's own unit",
@@ -49,8 +48,8 @@ _WANTED = {
 def nearest(name: str, known: Iterable[str], plural: str) -> str:
     """The second half of a message about an unknown name."""
     names = list(known)
-    by_look = {appearance(other).lower()[:100]: other for other in names}
-    close = difflib.get_close_matches(appearance(name).lower()[:100], list(by_look)[:5000], n=3)
+    by_look = {appearance(other).lower()[:60]: other for other in names}
+    close = difflib.get_close_matches(appearance(name).lower()[:60], list(by_look)[:2000], n=3)
     if close:
         return f"did you mean {' or '.join(listing([by_look[look]]) for look in close)}?"
     return f"the {plural} are {listing(names)}"
@@ -67,6 +66,10 @@ def explain(pieces: list[Piece], position: int, accepted: set[str]) -> tuple[str
     )
     if hint:
         return hint, found.column
+    if "ORDER" in accepted:
+        accepted = accepted - {"IN"}
+    if "NAME" in accepted and "MINUS" not in accepted:
+        accepted = accepted - {"NUMBER"}
     wanted = [words for terminal, words in _WANTED.items() if terminal in accepted]
     expected = " or ".join(wanted) or ("`(`" if "OPEN" in accepted else "a category in quotes")
     seen = f"found `{brief(found.text)}`" if found.text else "the line ends"
@@ -79,6 +82,8 @@ def _about_spelling(before: Piece, found: Piece, after: Piece, accepted: set[str
         return f"write {_INSTEAD[text]} instead of {text}"
     if text in _ADVICE:
         return _ADVICE[text]
+    if found.kind == "UNCLOSED":
+        return 'this quote is not closed; add a " after the name'
     if found.kind == "GARBLED":
         return f"`{text}` is not a number; leave out units, multiply with *, and quote such a name"
     if found.kind == "WORD" and text != text.lower() and text.upper() in accepted:
@@ -115,6 +120,12 @@ def _about_grammar(first: Piece, before: Piece, found: Piece, accepted: set[str]
         return "a condition cannot start with `not`; turn it round, as in x <= 1 for not x > 1"
     if text == "missing" and before.text in ("==", "!="):
         return "write `is missing` or `is not missing`"
+    if text == "never" and before.text == "then":
+        return "write `never` in place of `then`, as in: if x > 5 never right"
+    if text == "else" and "NOTHING" in accepted:
+        return "`else` stands on a line of its own, and applies when no rule fires"
+    if text in ("and", "or", ",") and "NOTHING" in accepted and first.text in ("if", "off", "override"):
+        return "a rule has one action; write another rule for the other"
     if text == "if" and before.text == "else":
         return "there is no `else if`; write `combine first`, and then one `if` on each line"
     if text in ("<", "<=", ">", ">=") and "AND" in accepted:
@@ -133,6 +144,6 @@ def _about_grammar(first: Piece, before: Piece, found: Piece, accepted: set[str]
         if found.kind == "END":
             return "the rule has no action; end it with `then` and an action"
         return f"expected `then` before the action, or `and` or `or` before a condition, but found `{text}`"
-    if found.kind == "END" and "CLOSE" in accepted:
+    if text in ("", "then", "never") and "CLOSE" in accepted:
         return "a `(` is not closed; add `)`"
     return None

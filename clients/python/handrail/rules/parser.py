@@ -160,6 +160,10 @@ def _parser() -> Lark:
     return Lark(grammar, parser="lalr", lexer="basic", transformer=_Transformer())
 
 
+def _fresh_parser() -> Any:
+    return _parser().parse_interactive("")
+
+
 def parse_lines(lines: list[str]) -> s.Document:
     outer: list[s.Statement] = []
     inner: list[s.Statement] = []
@@ -189,7 +193,7 @@ def parse_lines(lines: list[str]) -> s.Document:
 
 
 def _parse_statement(pieces: list[Piece], line: int) -> s.Statement:
-    parser = _parser().parse_interactive("")
+    parser = _fresh_parser()
     position = 0
     try:
         for position, token in _tokens(pieces, line, parser.choices):  # noqa: B007
@@ -205,7 +209,7 @@ def _parse_statement(pieces: list[Piece], line: int) -> s.Statement:
 def _acceptable(pieces: list[Piece], line: int, position: int) -> set[str]:
     """The terminals that could stand at a position, found by trying each after what comes before it."""
     accepted = set()
-    parser = _parser().parse_interactive("")
+    parser = _fresh_parser()
     for _, token in _tokens(pieces[:position], line, parser.choices):
         parser.feed_token(token)
     for terminal in parser.choices():

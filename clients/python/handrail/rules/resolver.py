@@ -21,7 +21,7 @@ from handrail.rules.program import (
     Test,
     Threshold,
 )
-from handrail.rules.spelling import appearance, brief, listing, quote
+from handrail.rules.spelling import RESERVED, appearance, brief, listing, quote
 from handrail.rules.tokens import Mistake
 
 FUNCTIONS = ("abs", "min", "max", "sqrt", "sin", "cos")
@@ -63,7 +63,8 @@ class _Names(dict[str, int]):
             raise Mistake("a name cannot be empty", line, name)
         if name in self:
             raise Mistake(f"the name {listing([name])} is already taken; choose another", line, name, True)
-        twin = self._by_appearance.setdefault(appearance(name), name)
+        look = appearance(name)
+        twin = look if look in RESERVED else self._by_appearance.setdefault(look, name)
         if twin != name:
             problem = f"{brief(ascii(name))} and {brief(ascii(twin))} look the same; rename one of them"
             raise Mistake(problem, line, name)
@@ -121,10 +122,6 @@ class _Scope:
                 self.check_example(statement)
         combine, otherwise = _only(self.statements, s.Combine), _only(self.statements, s.Else)
         vote = combine is None or combine.mode == "vote"
-        for clause in clauses:
-            if clause.weight != 1 and not vote:
-                problem = "weights count only with `combine vote`; delete this one, or change `combine`"
-                raise Mistake(problem, clause.line, "weight", repeat=True)
         steps = self.needed_steps(uses)
         inputs = range(len(self.inputs))
         called = [step.operation for step in steps.values() if isinstance(step.operation, Program)]
@@ -254,9 +251,10 @@ class _Scope:
 
     def value(self, expression: s.Expression, kind: Kind | None = None) -> int:
         """The slot that holds an expression's value, which must be of this kind."""
-        word = None
+        word: str | None = None
         match expression:
-            case s.Name(word):
+            case s.Name():
+                word = expression.name
                 if word not in self.names:
                     raise self.unknown(word)
                 slot = self.names[word]
@@ -266,8 +264,9 @@ class _Scope:
                 slot = self.step("negative", self.value(operand, "number"))
             case s.Arithmetic(operator, left, right):
                 slot = self.step(operator, self.value(left, "number"), self.value(right, "number"))
-            case s.Call(word, arguments):
-                slot = self.call(word, arguments)
+            case s.Call():
+                word = expression.function
+                slot = self.call(word, expression.arguments)
         if kind is not None:
             self.use(slot, kind, word)
         return slot

@@ -6,10 +6,12 @@ import codecs
 import hashlib
 from bisect import bisect_right
 from functools import cached_property
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import NDArray
 
 from handrail.errors import InvalidInput, LimitExceeded, RuleSyntaxError
@@ -26,6 +28,8 @@ from handrail.rules.syntax import Document, Rule
 from handrail.rules.tokens import Mistake, split_lines
 
 __all__ = ["Decision", "Decisions", "EveryActionForbidden", "RuleSet"]
+
+_ROWS = (list, tuple)
 
 
 class EveryActionForbidden(InvalidInput):
@@ -117,16 +121,19 @@ class RuleSet:
     def decide(self, state: Any) -> Decision:
         """Decide one state: values in the order of `features`, or by name. None and NaN are missing."""
         single = self._single
-        if type(state) is np.ndarray:
+        if type(state) is ndarray:
             state = state.tolist()
         decision = None
-        if single.thresholds_only and type(state) in (list, tuple) and len(state) == len(self.features):
-            mask = single.all_rules
+        if single.numeric and type(state) in _ROWS and len(state) == len(self.features):
             try:
-                for column, cuts, standing in single.numbers:
-                    # float() widens a float32, which would otherwise narrow the thresholds.
-                    mask &= standing[bisect_right(cuts, float(state[column]))]
-                decision = single.decisions.get(mask) or single.remember(mask)
+                if single.thresholds_only:
+                    mask = single.all_rules
+                    for column, cuts, standing in single.numbers:
+                        # float() widens a float32, which would otherwise narrow the thresholds.
+                        mask &= standing[bisect_right(cuts, float(state[column]))]
+                    decision = single.decisions.get(mask) or single.remember(mask)
+                elif isfinite(sum(values := [*map(float, state)])):
+                    decision = single.decide(values)
             except (TypeError, ValueError, OverflowError):
                 pass  # The general path reads None, and names a bad value.
         if decision is None:
@@ -195,9 +202,9 @@ class RuleSet:
 
 
 def _is_one_row(states: Any) -> bool:
-    if type(states) is np.ndarray:
+    if type(states) is ndarray:
         return states.ndim == 1 and states.size > 0
-    return type(states) in (list, tuple) and len(states) > 0 and isinstance(states[0], float | int | str)
+    return type(states) in _ROWS and len(states) > 0 and isinstance(states[0], float | int | str)
 
 
 def _within_limit(source: bytes | str) -> bytes:

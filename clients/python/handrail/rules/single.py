@@ -33,6 +33,7 @@ NAN = math.nan
 _REMEMBERED = 1 << 20
 """The most rule indexes that one evaluator's remembered decisions may hold."""
 
+_DIGITS = bytes.maketrans(b"01", b"\0\1")
 _Values = Sequence[Any]
 _OPERATIONS: dict[str, Callable[..., float]] = {
     "+": operator.add,
@@ -65,23 +66,44 @@ def bits(mask: int) -> Iterator[int]:
         mask ^= lowest
 
 
-def settle(program: Program, fired: tuple[int, ...]) -> Decision:
-    """The decision when exactly these rules fire."""
-    clauses = [program.clauses[index] for index in fired]
-    forbidden = {clause.action for clause in clauses if clause.kind == "never"}
-    action = -1 if program.fallback in forbidden else program.fallback
-    votes: dict[int, int] = {}
-    for clause in clauses:
-        if clause.action in forbidden:
-            continue
-        if clause.kind == "override":
-            action, votes = clause.action, {}
-            break
-        if program.vote or not votes:
-            votes[clause.action] = votes.get(clause.action, 0) + clause.weight
-    if votes:
-        action = max(sorted(votes), key=votes.__getitem__)
-    return Decision(action, fired, tuple(sorted(forbidden)))
+class _Referee:
+    """Turns the rules that fire, as bits, into a decision."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._indexes = tuple(range(len(program.clauses)))
+        self._actions = [clause.action for clause in program.clauses]
+        self._weights = [clause.weight for clause in program.clauses]
+        self._of_kind = {"advise": 0, "override": 0, "never": 0}
+        self._of_action: defaultdict[int, int] = defaultdict(int)
+        for index, clause in enumerate(program.clauses):
+            self._of_kind[clause.kind] |= 1 << index
+            self._of_action[clause.action] |= 1 << index
+
+    def _listed(self, mask: int) -> tuple[int, ...]:
+        return tuple(itertools.compress(self._indexes, bin(mask)[:1:-1].encode().translate(_DIGITS)))
+
+    def settle(self, mask: int) -> Decision:
+        program, actions = self._program, self._actions
+        fired = counted = self._listed(mask)
+        forbidden: tuple[int, ...] = ()
+        if bans := mask & self._of_kind["never"]:
+            forbidden = tuple(sorted({actions[index] for index in bits(bans)}))
+            for action in forbidden:
+                mask &= ~self._of_action[action]
+            counted = self._listed(mask)
+        if overrides := mask & self._of_kind["override"]:
+            action = actions[next(bits(overrides))]
+        elif not counted:
+            action = -1 if program.fallback in forbidden else program.fallback
+        elif program.vote:
+            votes, weights = [0] * len(program.actions), self._weights
+            for index in counted:
+                votes[actions[index]] += weights[index]
+            action = votes.index(max(votes))
+        else:
+            action = actions[counted[0]]
+        return Decision(action, fired, forbidden)
 
 
 class SingleEvaluator:
@@ -116,8 +138,10 @@ class SingleEvaluator:
             else:
                 # Bisection sends infinity and NaN past the last cut.
                 self.numbers.append((slot, axis.cuts, [*standing, standing[0]]))
-        self.thresholds_only = not (program.steps or self._others or self._categories)
+        self.numeric = set(program.kinds) <= {"number", None}
+        self.thresholds_only = self.numeric and not (program.steps or self._others or self._categories)
         self.decisions: dict[int, Decision] = {}
+        self._referee = _Referee(program)
         self._room = _REMEMBERED
 
     def _holds_category(self, slot: int) -> bool:
@@ -166,7 +190,7 @@ class SingleEvaluator:
         return self.decisions.get(mask) or self.remember(mask)
 
     def remember(self, mask: int) -> Decision:
-        decision = settle(self.program, tuple(bits(mask)))
+        decision = self._referee.settle(mask)
         self._room -= len(decision.fired) + mask.bit_length() // 64 + 32
         if self._room < 0:
             self.decisions.clear()

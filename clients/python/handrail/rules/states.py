@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from handrail.errors import InvalidInput
-from handrail.rules.batch import Coded, drop_infinite
+from handrail.rules.batch import Coded, Floats, drop_infinite
 from handrail.rules.program import Kind, Program
 from handrail.rules.spelling import brief, listing
 
@@ -68,7 +68,7 @@ def read_state(program: Program, state: Any) -> list[float | str]:
 
 
 class Table:
-    """States by column. Columns are widened a block at a time, so a large matrix is never copied."""
+    """States by column. Columns are read a block at a time, so a large matrix is never copied."""
 
     def __init__(self, program: Program, states: Any, categories: Categories | None = None) -> None:
         self._program = program
@@ -103,11 +103,12 @@ class Table:
         each = zip(self._columns, self._program.kinds, self._program.inputs, strict=True)
         return [kind and self._read(column[start:stop], kind, name) for column, kind, name in each]
 
-    def _read(self, column: NDArray[Any], kind: Kind, name: str) -> NDArray[np.float64] | Coded:
+    def _read(self, column: NDArray[Any], kind: Kind, name: str) -> Floats | Coded:
         if column.dtype.kind not in "fiub":
             return self._read_objects(column.tolist(), kind, name)
+        precision = np.float32 if column.dtype == np.float32 else np.float64
         with np.errstate(all="ignore"):
-            numbers = drop_infinite(np.ascontiguousarray(column, np.float64))
+            numbers = drop_infinite(np.ascontiguousarray(column, precision))
         if kind != "category":
             return numbers
         names = self._categories.get(name, ())
@@ -117,7 +118,7 @@ class Table:
             self._read_category(numbers[wrong][0], name)
         return Coded(np.where(missing, -1, numbers).astype(np.intp), names)
 
-    def _read_objects(self, column: list[Any], kind: Kind, name: str) -> NDArray[np.float64] | Coded:
+    def _read_objects(self, column: list[Any], kind: Kind, name: str) -> Floats | Coded:
         if kind == "number":
             return np.array([read_value(value, kind, name) for value in column], np.float64)
         if kind == "presence":
@@ -142,7 +143,9 @@ class Table:
 
 def _as_array(values: Any) -> NDArray[Any]:
     if isinstance(values, np.ndarray):
-        return values.astype(object).filled(np.nan) if hasattr(values, "filled") else np.asarray(values)  # type: ignore[attr-defined]
+        return (
+            np.where(np.ma.getmask(values), np.nan, values) if hasattr(values, "mask") else np.asarray(values)
+        )
     try:
         array = np.asarray(values)
     except ValueError:

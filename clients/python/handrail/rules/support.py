@@ -62,7 +62,7 @@ def trace_state(rules: RuleSet, trace: Trace, row: int) -> dict[str, float | str
     return state
 
 
-def _blocks(rules: RuleSet, trace: Trace) -> Iterator[tuple[slice, Decisions]]:
+def trace_decisions(rules: RuleSet, trace: Trace) -> Iterator[tuple[slice, Decisions]]:
     step = max(256, _BLOCK_FLAGS // (len(rules.rules) + len(rules.actions)))
     for start in range(0, len(trace), step):
         rows = slice(start, start + step)
@@ -86,7 +86,7 @@ def rule_support(rules: RuleSet, trace: Trace) -> Support:
     ranking = [] if rules.program.vote else rules.program.ranking()
     support, agreeing = [0] * len(clauses), [0] * len(clauses)
     right = advised = 0
-    for rows, decisions in _blocks(rules, trace):
+    for rows, decisions in trace_decisions(rules, trace):
         taken = own.take(trace.actions[rows])
         right += int(np.count_nonzero(decisions.actions == taken))
         advised += int(np.count_nonzero(decisions.actions >= 0))
