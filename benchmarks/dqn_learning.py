@@ -2,7 +2,7 @@
 
     python benchmarks/dqn_learning.py [--keep FILE]
 
-Stable-Baselines3's runs take about 15 minutes, so `--keep` stores them in a file, and reads them back next time.
+Stable-Baselines3's runs take about 15 minutes, so `--keep` stores them in a file for the next time.
 One rollout function plays both libraries' policies, from the same seeds. Intervals are 95%, by bootstrap.
 """
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -56,12 +56,12 @@ class Policy:
 
     def act(self, observation: Any) -> int:
         """The action for one observation, as the environment's `step` takes it."""
-        [(action, _)] = self.choose(self._checked(flatten(observation)[None]))
+        [(action, _)] = self.choose(self._checked(observation, lambda one: flatten(one)[None]))
         return self.interface.action_values[action]
 
     def act_batch(self, states: ArrayLike) -> NDArray[np.int64]:
         """`act` for each row of features."""
-        actions = [action for action, _ in self.choose(self._checked(np.asarray(states, np.float64)))]
+        actions = [action for action, _ in self.choose(self._checked(states, np.asarray))]
         return np.array(self.interface.action_values, np.int64)[actions]
 
     def values(self, states: Row) -> NDArray[np.float32]:
@@ -154,8 +154,12 @@ class Policy:
     def _adviser(self) -> Adviser | None:
         return None if self.rules is None else Adviser(self.rules, self.interface)
 
-    def _checked(self, states: Row) -> Row:
+    def _checked(self, given: Any, as_rows: Callable[[Any], Any]) -> Row:
         features = self.interface.features
+        try:
+            states: Row = as_rows(given).astype(np.float64, copy=False)
+        except (TypeError, ValueError) as error:
+            raise InvalidInput(f"the features {_listed(features)} must be numbers: {error}") from error
         if states.ndim != 2 or states.shape[1] != len(features):
             raise InvalidInput(
                 f"states of shape {states.shape} are not rows of the features {_listed(features)}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,24 +82,34 @@ def describe_env(env: gymnasium.Env[Any, Any]) -> Interface:
     known = (
         _KNOWN_NAMES.get(type(inner).__name__) if type(inner).__module__.startswith("gymnasium.") else None
     )
-    features, actions = [f"obs_{index}" for index in range(width)], [str(value) for value in values]
-    # A wrapper that changes a space changes its meaning too.
-    if known and env.observation_space == inner.observation_space:
-        features = known[0].split()
-    if known and space == inner.action_space:
-        actions = known[1].split()
-    return Interface(_names(env, "feature_names", features), _names(env, "action_names", actions), values)
+    features = _names(env, "feature_names", "observation_space", known and known[0])
+    actions = _names(env, "action_names", "action_space", known and known[1])
+    for attribute, names, needed in (
+        ("feature_names", features, width),
+        ("action_names", actions, len(values)),
+    ):
+        if names and len(names) != needed:
+            raise InvalidInput(
+                f"the environment's {attribute} lists {len(names)} names, but it needs {needed}"
+            )
+    positions = tuple(f"obs_{index}" for index in range(width))
+    return Interface(features or positions, actions or tuple(map(str, values)), values)
 
 
-def _names(env: gymnasium.Env[Any, Any], attribute: str, default: Sequence[str]) -> tuple[str, ...]:
-    if not env.has_wrapper_attr(attribute):
-        return tuple(default)
-    names = tuple(map(str, env.get_wrapper_attr(attribute)))
-    if len(names) != len(default):
-        raise InvalidInput(
-            f"the environment's {attribute} lists {len(names)} names, but its space needs {len(default)}"
-        )
-    return names
+def _names(env: gymnasium.Env[Any, Any], attribute: str, space: str, known: str | None) -> tuple[str, ...]:
+    """The outermost names, unless a wrapper above them has changed the size of the space that they name."""
+
+    def size(layer: gymnasium.Env[Any, Any]) -> object:
+        named = getattr(layer, space)
+        return named if isinstance(named, spaces.Discrete) or named.shape is None else math.prod(named.shape)
+
+    layer = env
+    while isinstance(layer, gymnasium.Wrapper) and not hasattr(layer, attribute):
+        layer = layer.env
+    names = getattr(layer, attribute, None)
+    if size(layer) != size(env):
+        return ()
+    return tuple((known or "").split() if names is None else map(str, names))
 
 
 def flatten(observation: Any) -> Row:

@@ -38,8 +38,8 @@ PARTS = 5
 ONLINE, TARGET, GRADIENT, MOMENTUM, VARIANCE = range(PARTS)
 
 # A row of `layout` describes one layer of units, the inputs being row 0: how many there are, that number
-# padded to whole vectors, how many are live, and then positions in `memory`. From LISTS on come the numbers of
-# all the units, and then of the live ones. A last row lists the samples of a batch in the same way.
+# padded to whole vectors, how many are live, and then positions in `memory`. From LISTS on come the numbers
+# of all the units, and then of the live ones. A last row lists the samples of a batch in the same way.
 UNITS, STRIDE, LIVE, WEIGHT, BIAS, END, OUTPUT, TURNED, ERROR, LISTS = range(10)
 
 TILE = 4

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+
+from handrail.errors import InvalidInput, LimitExceeded
+from handrail_engine.learning.fused_network import FusedNetwork
+from handrail_engine.learning.network import initial_layers, make_network
+from handrail_engine.learning.replay import CHOICE, DISCOUNT, REWARD, STATE
+from handrail_engine.learning.settings import DqnSettings
+from handrail_engine.learning.torch_network import TorchNetwork
+
+
+def random_batch(random, samples, features, outputs, flags, scale):
+    batch = (scale * random.normal(size=(samples, STATE + 2 * features + flags))).astype(np.float32)
+    batch[:, CHOICE] = random.integers(outputs, size=samples)
+    batch[:, REWARD] = 3 * random.normal(size=samples)
+    batch[:, DISCOUNT] = random.choice([0, 0.9], samples)
+    batch[:, STATE + 2 * features :] = random.integers(2, size=(samples, flags))
+    return batch
+
+
+def assert_close(ours, theirs, tolerance):
+    for layer, reference in zip(ours, theirs, strict=True):
+        for array, wanted in zip(layer, reference, strict=True):
+            np.testing.assert_allclose(array, wanted, rtol=1e-3, atol=tolerance)
+
+
+@pytest.mark.parametrize("scale", [1.0, 0.02])  # Small inputs leave many units dead for a whole batch.
+@pytest.mark.parametrize(
+    ("widths", "flags", "changes"),
+    [
+        ([4, 10, 10, 2], 0, {}),
+        ([4, 64, 64, 3], 2, {"tau": 0.3}),
+        ([6, 256, 256, 4], 0, {"batch_size": 64, "max_grad_norm": 0.05}),
+        ([19, 33, 7, 50, 18], 17, {"batch_size": 37, "loss": "squared", "max_grad_norm": None}),
+        ([1, 1, 1], 0, {"batch_size": 1}),
+        ([3, 5], 0, {"batch_size": 5}),
+    ],
+)
+def test_the_fused_kernel_and_torch_give_the_same_gradients_and_steps(widths, flags, changes, scale):
+    random = np.random.default_rng(1)
+    settings = DqnSettings(device="cpu", **changes)
+    layers = initial_layers(widths, random)
+    fused, reference = FusedNetwork(layers, settings), TorchNetwork(layers, settings)
+    for update in range(6):
+        batch = random_batch(random, settings.batch_size, widths[0], widths[-1], flags, scale)
+        assert fused.learn(batch) == pytest.approx(reference.learn(batch), rel=1e-3)
+        assert_close(fused.gradients(), reference.gradients(), 2e-6)
+        if update % 2:
+            fused.update_target()
+            reference.update_target()
+    assert_close(fused.layers(), reference.layers(), 5e-5)
+    assert np.abs(fused.layers()[-1].bias - layers[-1].bias).max() > 5e-4
+    states = list(random.normal(size=(3, widths[0])))
+    np.testing.assert_allclose(fused.values(states), reference.values(states), atol=1e-4)
+
+
+def test_a_layer_with_no_live_unit_still_learns_the_bias_above_it():
+    random = np.random.default_rng(0)
+    layers = initial_layers([2, 8, 8, 2], random)
+    layers[1].bias[:] = -100
+    fused, reference = (kind(layers, DqnSettings(device="cpu")) for kind in (FusedNetwork, TorchNetwork))
+    batch = random_batch(random, 32, 2, 2, 0, 1.0)
+    assert fused.learn(batch) == pytest.approx(reference.learn(batch), rel=1e-4)
+    assert_close(fused.gradients(), reference.gradients(), 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("width", "backend", "kind"),
+    [
+        (256, "auto", FusedNetwork),
+        (1024, "auto", TorchNetwork),
+        (8, "torch", TorchNetwork),
+        (1024, "numba", FusedNetwork),
+    ],
+)
+def test_the_backend_follows_the_size_unless_told(width, backend, kind):
+    layers = initial_layers([4, width, width, 2], np.random.default_rng(0))
+    assert type(make_network(layers, DqnSettings(backend=backend))) is kind
+
+
+def test_a_missing_gpu_and_an_oversized_network_are_refused():
+    layers = initial_layers([4, 8192, 2], np.random.default_rng(0))
+    with pytest.raises(InvalidInput, match="device=cuda:99 is not here"):
+        make_network(layers, DqnSettings(device="cuda:99"))
+    with pytest.raises(LimitExceeded, match="batch_size=65536"):
+        make_network(layers, DqnSettings(batch_size=65_536))
+    with pytest.raises(LimitExceeded, match="smaller net_arch"):
+        initial_layers([4, 8192, 8192, 2], np.random.default_rng(0))
