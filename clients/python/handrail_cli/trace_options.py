@@ -109,7 +109,8 @@ def describe_reading(origin: Mapping[str, Any], rows: int) -> list[str]:
         + (f" in {_counted(episodes, 'episode')}" if episodes else "")
         + (f" from {origin['file']}" if "file" in origin else "")
     ]
-    if "features" not in origin:
+    # A stored trace carries the origin that its maker gave it, which need not be a reader's.
+    if not origin.keys() >= {"features", "action", "action_names", "episode", "left_out", "notes"}:
         return lines
     facts = [
         ("features", _some(origin["features"])),

@@ -14,7 +14,7 @@ from handrail.errors import InvalidInput, TraceError
 from handrail.traces.columns import Words, as_words, is_whole
 from handrail.traces.limits import check_limit
 from handrail.traces.options import ReadOptions
-from handrail.traces.roles import Part
+from handrail.traces.parts import Part
 from handrail.traces.vocabulary import is_named, listed
 
 _BIN_NAMES = {2: ("low", "high"), 3: ("low", "medium", "high")}
@@ -54,18 +54,17 @@ def without_markers(numbers: NDArray[Any], options: ReadOptions) -> NDArray[Any]
 
 
 def with_names(actions: Words, names: Sequence[str]) -> Words:
-    """Name whole-number actions by their place in `names`, and put words in the order of `names`."""
-    if set(actions.labels) <= set(names) and not all(label.isdecimal() for label in actions.labels):
-        places = [list(names).index(label) for label in actions.labels]
-    elif wrong := [text for text in actions.labels if not text.isdecimal() or int(text) >= len(names)]:
-        if not set(actions.labels) <= set(names):
-            raise TraceError(
-                f"the action {wrong[0]!r} has no name: {listed(names)} name the actions 0 to {len(names) - 1}"
-            )
-        places = [list(names).index(label) for label in actions.labels]
-    else:
-        places = [int(label) for label in actions.labels]
-    return Words(np.array([*places, -1], np.int32)[actions.codes], tuple(names))
+    """Name whole-number actions by their place in `names`, or put words in the order of `names`."""
+    places = {str(place): place for place in range(len(names))}
+    if not places.keys() >= set(actions.labels) and set(names) & set(actions.labels):
+        places = {name: place for place, name in enumerate(names)}
+    if unnamed := [label for label in actions.labels if label not in places]:
+        raise TraceError(
+            f"the action {unnamed[0]!r} is none of {listed(names)}, "
+            f"which name the actions 0 to {len(names) - 1}"
+        )
+    codes = np.array([places[label] for label in actions.labels], np.int32)
+    return Words(codes[actions.codes], tuple(names))
 
 
 def _from_one_hot(parts: list[Part]) -> NDArray[Any]:
@@ -75,7 +74,8 @@ def _from_one_hot(parts: list[Part]) -> NDArray[Any]:
     if not (blank | (((rows == 1).sum(axis=1) == 1) & (np.count_nonzero(rows, axis=1) == 1))).all():
         raise TraceError(
             f"each action has {len(parts)} numbers, and rules choose one discrete action: pick one of "
-            f"{listed(part.name for part in parts)} with --action, and cut it with --action-bins if continuous"
+            f"{listed(part.name for part in parts)} with --action, "
+            "and cut it with --action-bins if it is continuous"
         )
     return np.where(blank, np.nan, rows.argmax(axis=1))
 

@@ -48,7 +48,7 @@ def align(columns: dict[Column, Lengths], steps: Lengths, left_out: dict[str, st
 
 
 def align_flat(columns: dict[Column, int], rows: int, steps: Lengths | None = None) -> Source:
-    """Given each column's rows in all, and the number of actions. Episodes are in `steps`, or in the columns."""
+    """Given each column's rows and the number of actions. Episodes are in `steps`, or in the columns."""
     longer = {
         count
         for column, count in columns.items()

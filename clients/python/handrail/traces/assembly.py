@@ -14,6 +14,7 @@ from handrail.traces.columns import Source, Words
 from handrail.traces.episodes import Flags, find_episodes, find_terminated, flags
 from handrail.traces.features import read_states
 from handrail.traces.options import ReadOptions
+from handrail.traces.padding import filler_actions, rows_of_zeros
 from handrail.traces.roles import Roles
 from handrail.traces.table import Trace
 from handrail.traces.vocabulary import Role, key
@@ -47,8 +48,17 @@ def assemble(source: Source, roles: Roles, options: ReadOptions, origin: dict[st
         table["episodes"] = np.cumsum(episodes.starts, dtype=np.int32)
         table["episodes"] -= 1
     real = table.pop("real")
-    if episodes and "-1" in actions.labels and bins is None:
-        real &= ~_padding(table["actions"] == actions.labels.index("-1"), episodes.starts)
+    if not real.any():
+        raise TraceError("the trace is empty: no row has an action")
+    if source.all_steps and not real.all():
+        raise TraceError(f"{source.locate(int(np.argmin(real)))} has no action: give one, or remove the row")
+    if not source.all_steps and bins is None:
+        starts = episodes.starts if episodes else np.append(True, np.zeros(source.rows - 1, bool))
+        real &= ~filler_actions(table["actions"], actions.labels, starts)
+        if (padding := rows_of_zeros(table, actions.labels, starts) & real).any():
+            source.notes.append(f"padding was left out: {padding.sum():,} rows of zeros")
+            real = real[~padding]
+            _keep_rows(table, ~padding)
     if not real.all():
         _drop_rows(table, real, source)
     actions = Words(table.pop("actions"), actions.labels)
@@ -95,28 +105,23 @@ def _rewards(roles: Roles) -> NDArray[Any] | None:
 
 
 def _final_observations(roles: Roles) -> Flags | np.bool_:
-    """In RLDS, the row marked `is_last` holds an episode's final observation, and its action means nothing."""
+    """In RLDS, the row marked `is_last` holds the final observation, and its action means nothing."""
     for column in roles.others[Role.DONE] if roles.others[Role.START] else ():
         if key(column.name) == "is_last" and (last := flags(column)) is not None:
             return last
     return np.False_
 
 
-def _padding(minus_one: Flags, starts: Flags) -> Flags | np.bool_:
-    """-1 is a filler, not an action, where it closes each of several episodes and occurs nowhere else."""
-    last = np.append(starts[1:], True)
-    return minus_one if 2 < np.count_nonzero(last) < len(last) and (minus_one == last).all() else np.False_
-
-
 def _keep_rows(table: dict[str, NDArray[Any]], rows: NDArray[Any]) -> None:
     for name in table:
         table[name] = table[name][rows]
+    if "episodes" in table:
+        changes = np.diff(table["episodes"], prepend=table["episodes"][0]) > 0
+        table["episodes"] = np.cumsum(changes, dtype=np.int32)
 
 
 def _drop_rows(table: dict[str, NDArray[Any]], real: Flags, source: Source) -> None:
     """Drop the rows with no action. One that closes an episode still shows where the last step led."""
-    if not real.any():
-        raise TraceError("the trace is empty: no row has an action")
     last = np.append(table["episodes"][1:] != table["episodes"][:-1], True) if "episodes" in table else None
     closing = ~real & (np.arange(len(real)) == len(real) - 1 if last is None else last)
     if gaps := np.count_nonzero(~real & ~closing):
@@ -132,9 +137,6 @@ def _drop_rows(table: dict[str, NDArray[Any]], real: Flags, source: Source) -> N
     _keep_rows(table, real)
     if following is not None:
         table["next_states"] = following
-    if "episodes" in table:
-        changes = np.diff(table["episodes"], prepend=table["episodes"][0]) > 0
-        table["episodes"] = np.cumsum(changes, dtype=np.int32)
 
 
 def _named(actions: Words, options: ReadOptions, source: Source) -> Words:

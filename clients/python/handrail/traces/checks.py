@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from handrail.errors import TraceError
+from handrail.rules.spelling import appearance
 from handrail.traces.limits import check_limit
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def _check_names(what: str, names: Sequence[object]) -> None:
         if not isinstance(name, str) or not name or not name.isprintable():
             raise TraceError(f"{name!r:.60} is among the {what}: a name must be visible text on one line")
         check_limit("characters in a name", len(name), f"shorten {name[:40]!r}...")
-    name, count = Counter(names).most_common(1)[0]
+    name, count = Counter(appearance(str(name)) for name in names).most_common(1)[0]
     if count > 1:
         raise TraceError(f"{name!r} is among the {what} {count} times: give each a name of its own")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -82,6 +83,8 @@ class Source:
     """The first row of each episode, where the file's layout shows it."""
     named: bool = True
     """False where the file has no names, and the columns are column_1, column_2, ..."""
+    all_steps: bool = False
+    """True where the caller vouches for every row, so that none may be dropped."""
     feature_names: Sequence[str] = ()
     action_names: Sequence[str] = ()
     locate: Callable[[int], str] = lambda row: f"row {row + 1}"
@@ -89,7 +92,8 @@ class Source:
 
 def tidy(text: str) -> str:
     """Text as it looks: on one line, with single spaces and nothing invisible."""
-    text = " ".join(unicodedata.normalize("NFC", text).split())
+    without_colours = re.sub(r"\x1b\[[0-9;]*m", "", text)
+    text = " ".join(unicodedata.normalize("NFC", without_colours).split())
     return text if text.isprintable() else "".join(filter(str.isprintable, text)).strip()
 
 

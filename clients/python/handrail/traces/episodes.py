@@ -46,10 +46,10 @@ def find_episodes(source: Source, others: Others) -> Episodes | None:
                 starts[1:-1] |= marks[:-2] & ~source.starts[2:]
     for column in others[Role.STEP] if not used else ():
         steps = column.element()
-        if (
-            isinstance(steps, np.ndarray)
-            and 0 < np.count_nonzero(back := steps[1:] < steps[:-1]) < len(steps) / 2
-        ):
+        if isinstance(steps, Words) or not (back := steps[1:] < steps[:-1]).any():
+            continue
+        # A counter that starts again, not rows that are out of order.
+        if (steps[1:][back] <= steps[0]).all() and back.mean() <= 0.5:
             starts[1:] = back
             used = [column.name]
             break

@@ -13,7 +13,7 @@ from handrail.traces.checks import row_blocks
 from handrail.traces.columns import Values, Words, as_words
 from handrail.traces.limits import check_limit
 from handrail.traces.options import ReadOptions
-from handrail.traces.roles import Part
+from handrail.traces.parts import Part
 from handrail.traces.vocabulary import is_named, natural_order
 
 Matrix = NDArray[np.floating[Any]]

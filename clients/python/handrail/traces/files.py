@@ -57,7 +57,10 @@ def _decompressor(path: Path, stack: ExitStack) -> Any:
 
 
 def _copy(stream: IO[bytes], stack: ExitStack) -> Path:
-    path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="handrail-"))) / "trace"
+    path = (
+        Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="handrail-", ignore_cleanup_errors=True)))
+        / "trace"
+    )
     with path.open("wb") as copy:
         while block := stream.read(_BLOCK):
             check_limit("bytes", copy.tell() + len(block))
@@ -65,20 +68,21 @@ def _copy(stream: IO[bytes], stack: ExitStack) -> Path:
     return path
 
 
-def text_blocks(path: Path, encoding: str, quoted: bool = True) -> Iterator[str]:
-    """Whole lines, a few megabytes at a time. With `quoted`, a block does not end inside quotes."""
+def text_blocks(path: Path, encoding: str, is_json: bool = False) -> Iterator[str]:
+    """Whole lines, a few megabytes at a time. A block of a table does not end inside quotes."""
     try:
         name = codecs.lookup(encoding).name
     except LookupError:
         raise InvalidInput(f"--encoding {encoding!r} is not known: try utf-16 or cp1252") from None
-    longest = LIMITS["bytes in a line"]
+    limit = "bytes in a JSON record" if is_json else "bytes in a line"
+    longest = LIMITS[limit]
     try:
         with path.open(encoding="utf-8-sig" if name == "utf-8" else name) as file:
             while block := file.read(_BLOCK):
                 rest = file.readline(longest + 1)
-                check_limit("bytes in a line", len(rest), "write one step a line")
+                check_limit(limit, len(rest), "write one step a line")
                 lines = [block, rest]
-                is_open = quoted and '"' in block + rest and (block + rest).count('"') % 2
+                is_open = not is_json and (block.count('"') + rest.count('"')) % 2
                 while is_open and len(lines) < 1000 and (line := file.readline(longest)):
                     lines.append(line)
                     is_open ^= line.count('"') % 2

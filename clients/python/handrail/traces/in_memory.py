@@ -14,7 +14,8 @@ from handrail.traces.assembly import assemble
 from handrail.traces.checks import check_trace
 from handrail.traces.columns import Column, Source, Values, Words, number_label
 from handrail.traces.options import ReadOptions
-from handrail.traces.roles import Part, Roles
+from handrail.traces.parts import Part
+from handrail.traces.roles import Roles
 from handrail.traces.table import Trace
 from handrail.traces.vocabulary import Role
 
@@ -47,7 +48,9 @@ def trace_from_arrays(
     for column in columns:
         if len(column.values) != rows:
             raise TraceError(f"there are {rows:,} states but {len(column.values):,} {column.name}")
-    trace = assemble(Source(columns, rows), Roles(action, parts, following, known, {}), options, {})
+    trace = assemble(
+        Source(columns, rows, all_steps=True), Roles(action, parts, following, known, {}), options, {}
+    )
     if categories:
         if worded := categories.keys() & trace.categories.keys():
             raise TraceError(f"{min(worded)!r} holds words, so it needs no `categories`: they label indexes")
@@ -92,7 +95,8 @@ def _typed(name: str, array: NDArray[Any]) -> Values:
         return numbers
     if np.count_nonzero(np.isfinite(numbers)) >= len(worded):
         raise TraceError(
-            f"{name!r} holds numbers, but row {worded[0] + 1} has {cells[worded[0]]!r}: write a missing value as NaN"
+            f"{name!r} holds numbers, but row {worded[0] + 1} has {cells[worded[0]]!r}: "
+            "write a missing value as NaN"
         )
     texts = [
         (cell or None) if isinstance(cell, str) else number_label(number) if np.isfinite(number) else None

@@ -11,6 +11,7 @@ LIMITS = {
     "categories in a feature": 4_096,
     "characters in a name": 200,
     "bytes in a line": 2**22,
+    "bytes in a JSON record": 2**28,
     "bytes of description": 2**24,
     "levels of nesting": 16,
 }

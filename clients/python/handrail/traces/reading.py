@@ -34,7 +34,7 @@ _SIGNATURES = {
     "columnar": rb"PAR1|ARROW1|\xff\xff\xff\xff",
     "stored": rb".{4}\0\0\0\0\{",
     "pickle": rb"\x80[\x02-\x05]",
-    "json": rb"[\xef\xbb\xbf\xff\xfe]*[\s\0\[]*\{",
+    "json": rb"[\xef\xbb\xbf\xff\xfe]*+(\s*+(#|//|```)[^\n]*+)*+[\s\0\[]*+\{",
 }
 # What the libraries raise for a file that is cut short or damaged.
 _DAMAGE = (
@@ -165,10 +165,10 @@ def _open_pair(states_path: Path, actions_path: Path, options: ReadOptions, stac
     states = _open(states_path, replace(options, action=None), stack)
     try:
         chosen = _open(actions_path, replace(options, header=None), stack)
-        if states.named and not chosen.named and chosen.rows == states.rows + 1:
-            # pandas gives an unnamed series the header 0, which alone looks like an action.
-            if len(chosen.columns) == 1 and getattr(chosen.columns[0].values, "flat", [1])[0] == 0:
-                chosen = _open(actions_path, replace(options, header=True), stack)
+        # pandas gives an unnamed series the header 0, which alone looks like an action.
+        one_too_many = states.named and not chosen.named and chosen.rows == states.rows + 1
+        if one_too_many and re.match(rb",?0\r?\n", first_bytes(actions_path)):
+            chosen = _open(actions_path, replace(options, header=True), stack)
         if not chosen.rows:
             raise TraceError("it is empty")
         action = find_only_action(chosen, options)
@@ -181,7 +181,7 @@ def _open_pair(states_path: Path, actions_path: Path, options: ReadOptions, stac
     source = align_flat(counts, chosen.rows)
     if source.rows != states.rows:
         raise TraceError(
-            f"there are {states.rows:,} states but {chosen.rows:,} actions in {Path(options.actions_file or '').name}: "
+            f"there are {states.rows:,} states but {chosen.rows:,} in the file of actions: "
             "there must be as many, or one more an episode"
         )
     starts = states.starts if source.starts is None else source.starts

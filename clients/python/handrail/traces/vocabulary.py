@@ -52,25 +52,29 @@ _NAMES = {
     Role.DONE: r"(next_|is_|episode_)?dones?(_float)?|is_last|episode_(ends?|terminals)|game_over",
     Role.STEP: rf"((time|global|env|total|{_EPISODE})_?)?steps?({_NUMBER})?|frame{_NUMBER}|step_in_episode",
     Role.TIME: r"(.*_)?(time_?stamps?|date_?time)(_.*)?|time|date|(created|updated|recorded|logged)_at",
-    Role.INDEX: rf"|index|idx|id|uuid|row({_NUMBER})?|unnamed_\d+|(index_)?level_0|index_level_\d+"
+    Role.INDEX: rf"index|idx|id|uuid|row({_NUMBER})?|unnamed_\d+|(index_)?level_0|index_level_\d+"
     rf"|(env|agent|worker|task|unroll|module|sample|record){_NUMBER}",
     Role.BOOKKEEPING: r"(infos?|metadata|extras)(_.*)?|(.*_)?(rewards?|log_?probs?|logp|logits)(_.*)?"
     rf"|((total|cum|cumulative|discounted|{_EPISODE})_)returns?|returns?(_to_go)?|{_EPISODE}_len(gths?)?"
     r"|advantages?|q_?val(ue)?s?(_.*)?|vf_preds|value_(targets|preds?|estimate)|discounts?|seed|epsilon"
-    r"|next_success|is_success|weights_seq_no|not_dones?",
+    r"|next_success|is_success|weights_seq_no|not_dones?|remarks?|notes?|comments?|description",
     Role.ABOUT_ACTION: r"(.*_)?actions?(_.*)?|acts?_\d+",
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _NAMES.items()}
 
 # Names that mean these things only where the values, or the other columns, agree.
-MAYBE_ACTION = re.compile(r"action_(ids?|idx|index|name|label)|a|class|labels?|target|decision|class_label")
+MAYBE_ACTION = re.compile(
+    r"action_(ids?|idx|index|name|label)|a|class|labels?|target|decision|class_label"
+    r"|move|command|choice"
+)
 MAYBE_EPISODE = re.compile(rf"(run|trial|game|batch|lot|session|match|demo|sequence)({_NUMBER})?")
 MAYBE_CLOCK = re.compile(
     r"(t|ts|i|k|n|no|nr|tick|frame|iter|iteration|epoch|sample|seq|count|counter|secs?|seconds|ms|minutes?)"
-    r"(_(s|sec|ms|us|ns|min))?|(.*_)?(time|date|elapsed|clock|steps?|index|idx|id)(_.*)?"
+    r"(_(s|sec|ms|us|ns|min))?"
+    r"|(?!.*_(since|to|until|left|in|remaining)(_|$))(.*_)?(time|date|elapsed|clock|steps?|index|idx|id)(_.*)?"
 )
-MAYBE_OUTPUT = re.compile(r"values?|v|q(_.*)?|(probs?|pi|policy)(_.*)?|entropy|loss|score|success|masks?")
-STATE_ELEMENT = re.compile(rf"{_STATE}_.+|[so]_\d+")
+MAYBE_OUTPUT = re.compile(r"values?|q(_.*)?|(probs?|pi|policy)(_.*)?|entropy|loss|score|success|masks?")
+STATE_ELEMENT = re.compile(rf"{_STATE}_\d+")
 EPISODE_LENGTHS = re.compile(rf"({_EPISODE}_|seq_|path_)?(len|lens|lengths?)(_b)?")
 EPISODE_SPLITS = re.compile(rf"indices|({_EPISODE}_)?(splits|offsets|boundaries)|(.*_)?episode_ends")
 VALID_STEPS = re.compile(r"(attention_|valid_)?masks?|valids?|is_valid|filled")
@@ -78,7 +82,7 @@ VALID_STEPS = re.compile(r"(attention_|valid_)?masks?|valids?|is_valid|filled")
 _NEXT = re.compile(
     r"(?:next|new)_?(.+)|(.+?)_(?:next|new|prime|tp_1|t_1)(_\d+)?|n(s(?:_\d+)?)|(s)p(_\d+)?|(s)_prime"
 )
-_GROUP = re.compile(rf"(?:next[_./])?{_STATE}[./](?P<member>.+)", re.IGNORECASE)
+_GROUP = re.compile(rf"{_STATE}[./](?P<member>.+)", re.IGNORECASE)
 
 
 @lru_cache(maxsize=2**16)
@@ -89,15 +93,15 @@ def key(name: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", name.casefold()))
 
 
+@lru_cache(maxsize=2**16)
 def role_of(name: str) -> Role | None:
     """The role that a name has in any file."""
-    if present := before_step(name):
-        if _PATTERNS[Role.OBSERVATION].fullmatch(present) or STATE_ELEMENT.fullmatch(present):
-            return Role.NEXT
+    if re.fullmatch(rf"{_STATE}(_.+)?", before_step(name) or ""):
+        return Role.NEXT
     if _GROUP.fullmatch(name):
         return Role.OBSERVATION
-    if name.strip() and not key(name) and name.strip() != "#":
-        return None
+    if not key(name):
+        return Role.INDEX if name in ("", "#") else None
     return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(key(name))), None)
 
 

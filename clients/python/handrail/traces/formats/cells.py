@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,9 +16,10 @@ from handrail.traces.formats.arrow_arrays import to_mask, to_numpy
 from handrail.traces.formats.spelling import Spelling
 from handrail.traces.limits import LIMITS, check_limit
 from handrail.traces.options import ReadOptions
-from handrail.traces.vocabulary import Role, is_named, role_of
+from handrail.traces.vocabulary import Role, is_named, listed, role_of
 
 _MOST_WORDS = 1_000_000
+_RLLIB_PACKED = "BCJNG"  # An LZ4 frame in base64.
 
 
 class _Growing:
@@ -69,8 +69,7 @@ class TextColumn:
         if self.unusable:
             source.left_out[self.name or "(unnamed)"] = self.unusable
         else:
-            rows, locate = source.rows, source.locate
-            source.columns.append(Column(self.name, lambda: self.values(rows, locate), self.width, role))
+            source.columns.append(Column(self.name, lambda: self.values(source), self.width, role))
 
     def _look_at(self, cells: pa.Array) -> None:
         first = cells.filter(pc.match_substring_regex(cells, r"\S")).slice(0, 50).to_pylist()
@@ -87,6 +86,8 @@ class TextColumn:
             self.unusable = f"{self.width:,} numbers a row"
         elif sum(cell.startswith("{") for cell in sample) > len(sample) / 2:
             self.unusable = "printed dictionary"
+        elif sample[0].startswith(_RLLIB_PACKED):
+            self.unusable = "pickled by RLlib: write it with output_compress_columns=[]"
         elif sum(bool(spelled.TIME.fullmatch(cell[:60])) for cell in sample) > len(sample) / 2:
             self.unusable = None if role_of(self.name) is Role.EPISODE else Role.TIME.value
         if self.width:
@@ -151,14 +152,15 @@ class TextColumn:
             return number, -1
         return np.nan, self._words.setdefault(cell, len(self._words))
 
-    def values(self, rows: int, locate: Callable[[int], str]) -> Values:
+    def values(self, source: Source) -> Values:
+        rows, locate = source.rows, source.locate
         if self._fault:
             raise TraceError(f"{locate(self._fault[0])}: {self.name!r} {self._fault[1]}")
         size = rows * max(self.width, 1)
         check_limit("bytes", size * 8)
         words = list(self._words)
         if words and not self._numbers.content and not self.width:
-            return self._as_words(self._codes.take(size), words)
+            return self._as_words(source, self._codes.take(size), words)
         numbers = self._numbers.take(size)
         stray = [code for code, word in enumerate(words) if word.casefold() not in spelled.MISSING_NUMBER]
         codes = self._codes.take(size if stray else 0)
@@ -173,21 +175,18 @@ class TextColumn:
         )
         if not self.width and (few or role_of(self.name) is Role.EPISODE):
             codes = np.where(number_codes >= 0, number_codes + len(words), codes)
-            return self._as_words(codes, [*words, *map(number_label, values)])
+            return self._as_words(source, codes, [*words, *map(number_label, values)])
         place = int(np.argmax(worded))
         word = words[codes[place]][:60]
-        remedy = (
-            "print whole vectors"
-            if word == "..."
-            else "correct it, or say --decimal"
-            if spelled.is_number(word)
-            else f"correct it, or say --missing {word!r}, or --categorical {self.name!r} if the column holds labels"
-        )
-        raise TraceError(
-            f"{locate(place // max(self.width, 1))}: {self.name!r} holds numbers but has {word!r}: {remedy}"
-        )
+        remedy = f"correct it, or say --missing {word!r} (or --categorical, if the column holds labels)"
+        if word == "...":
+            remedy = "print whole vectors"
+        elif spelled.is_number(word):
+            remedy = "correct it, or say --decimal"
+        row = place // max(self.width, 1)
+        raise TraceError(f"{locate(row)}: {self.name!r} holds numbers but has {word!r}: {remedy}")
 
-    def _as_words(self, codes: NDArray[Any], words: list[str]) -> Words:
+    def _as_words(self, source: Source, codes: NDArray[Any], words: list[str]) -> Words:
         if self.wanted or role_of(self.name) is Role.EPISODE:
             return Words.of(codes, words)
         measured = [word for word in words if spelled.WITH_UNIT.fullmatch(word) and not word.isalnum()]
@@ -196,7 +195,13 @@ class TextColumn:
                 f"{self.name!r} holds numbers with units, such as {measured[0]!r}: remove the units, "
                 f"or say --categorical {self.name!r} if they are labels"
             )
-        # Left and LEFT are one word, spelled the commoner way. Single letters are codes, where case counts.
         counts = np.bincount(codes + 1, minlength=len(words) + 1)[1:]
-        usual = {words[code].casefold(): words[code] for code in np.argsort(-counts, kind="stable")[::-1]}
-        return Words.of(codes, [usual[word.casefold()] if len(word) > 1 else word for word in words])
+        commonest = {
+            spelled.folded(words[code]): words[code] for code in np.argsort(-counts, kind="stable")[::-1]
+        }
+        usual = [commonest[spelled.folded(word)] for word in words]
+        if merged := [
+            f"{word} as {label}" for word, label in zip(words, usual, strict=True) if word != label
+        ]:
+            source.notes.append(f"{self.name}: read {listed(merged, 5)}; --categorical keeps them apart")
+        return Words.of(codes, usual)

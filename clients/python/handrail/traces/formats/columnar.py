@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -94,21 +95,21 @@ def read_columnar(paths: list[Path], options: ReadOptions, stack: ExitStack) -> 
     check_limit("columns", len(leaves))
     action = _episodic_action(leaves, options)
     columns, left_out = {}, {}
+    notes: list[str] = []
     for leaf in leaves:
         if action and not leaf.depth:
             left_out[leaf.name] = "not one value a step"
             continue
         lengths = leaf.lengths() if action else np.array([rows])
-        column = _column(leaf, int(lengths.sum()), action is not None, options)
+        column = _column(leaf, Source([], int(lengths.sum()), notes=notes), action is not None, options)
         if isinstance(column, str):
             left_out[leaf.name] = column
         else:
             columns[column] = lengths
-    if action:
-        return align(columns, action.lengths(), left_out)
-    source = align_flat(dict.fromkeys(columns, rows), rows)
-    source.left_out |= left_out
-    return source
+    source = (
+        align(columns, action.lengths(), {}) if action else align_flat(dict.fromkeys(columns, rows), rows)
+    )
+    return replace(source, left_out=left_out | source.left_out, notes=notes)
 
 
 def _is_list(kind: pa.DataType) -> bool:
@@ -145,7 +146,7 @@ def _lengths(lists: pa.Array) -> NDArray[np.int64]:
     return np.nan_to_num(to_numpy(pc.list_value_length(lists))).astype(np.int64)
 
 
-def _column(leaf: Leaf, rows: int, by_episode: bool, options: ReadOptions) -> Column | str:
+def _column(leaf: Leaf, within: Source, by_episode: bool, options: ReadOptions) -> Column | str:
     """The column, or why there can be none."""
     kind, is_vector = leaf.item_type, leaf.depth > by_episode
     is_numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
@@ -155,7 +156,9 @@ def _column(leaf: Leaf, rows: int, by_episode: bool, options: ReadOptions) -> Co
         if is_vector and not width:
             return "empty"
         return Column(
-            leaf.name, partial(_numbers, leaf, by_episode, (rows, width) if width else (rows,)), width
+            leaf.name,
+            partial(_numbers, leaf, by_episode, (within.rows, width) if width else (within.rows,)),
+            width,
         )
     if pa.types.is_temporal(kind) and not is_named(leaf.name, [options.episode or ""]):
         return Role.TIME.value
@@ -169,9 +172,9 @@ def _column(leaf: Leaf, rows: int, by_episode: bool, options: ReadOptions) -> Co
         return column
 
     def load() -> Values:
-        return text_column(leaf.steps(by_episode)).values(rows, Source.locate)
+        return text_column(leaf.steps(by_episode)).values(within)
 
-    first = text_column(each for _, each in zip(range(1), leaf.steps(by_episode, 1024), strict=False))
+    first = text_column(islice(leaf.steps(by_episode, 1024), 1))
     return first.unusable or Column(leaf.name, load, first.width)
 
 

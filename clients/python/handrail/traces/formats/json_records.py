@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from handrail.errors import TraceError
+from handrail.errors import LimitExceeded, TraceError
 from handrail.traces.columns import Source, tidy
 from handrail.traces.files import text_blocks
 from handrail.traces.formats.arrow_arrays import from_texts
@@ -23,6 +24,7 @@ from handrail.traces.vocabulary import Role, is_named, role_of
 Record = dict[str, Any]
 
 _BATCH = 20_000
+_BETWEEN = re.compile(r"(?:[\s,\ufeff]+|(?:#|//|```).*)*")
 # Numbers stay as they were written, and become cells like those of any other text file.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 
@@ -57,35 +59,31 @@ def _steps(path: Path, options: ReadOptions) -> Iterator[tuple[int, bool, Record
 
 
 def _documents(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
-    """Every JSON value in the file. One may span many lines, and so many blocks."""
-    blocks, text, line = text_blocks(path, encoding, quoted=False), "", 1
-    for block in blocks:
-        text, position = text + block, 0
-        while True:
-            start = position
-            while position < len(text) and text[position] in " \t\n,\ufeff":
-                position += 1
-            line += text.count("\n", start, position)
+    """Every JSON value in the file, with its line. One may span many lines, and so many blocks."""
+    blocks, line = text_blocks(path, encoding, is_json=True), 1
+    for text in blocks:
+        position = 0
+        while gap := _BETWEEN.match(text, position):
+            line, position = line + gap[0].count("\n"), gap.end()
             if position == len(text):
                 break
             try:
                 document, end = _DECODER.raw_decode(text, position)
             except RecursionError:
-                check_limit("levels of nesting", 1000, "flatten the records")
-                raise
+                raise LimitExceeded(f"line {line} is nested too deeply: flatten the records") from None
             except json.JSONDecodeError as error:
                 # Doubling what is held keeps the parsing of one long document linear.
-                more = "".join(islice(blocks, 1 + len(text) // len(block))) if error.pos >= len(text) else ""
+                more = "".join(islice(blocks, 1 + len(text) // 2**21)) if error.pos >= len(text) else ""
                 if not more:
                     where = line + text.count("\n", position, min(error.pos, len(text.rstrip())))
                     raise TraceError(
                         f"line {where} is not valid JSON ({error.msg}): correct or remove it"
                     ) from error
+                check_limit("bytes in a JSON record", len(text) - position, "write one step a line")
                 text, position = text[position:] + more, 0
                 continue
             yield line, document
             line, position = line + text.count("\n", position, end), end
-        text = ""
 
 
 def _unfolded(value: Any, options: ReadOptions, line: int, depth: int) -> Iterator[tuple[bool, Record]]:

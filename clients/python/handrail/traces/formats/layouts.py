@@ -56,7 +56,7 @@ def arrange(arrays: Arrays, left_out: dict[str, str], options: ReadOptions) -> S
             name for name in arrays if pattern.fullmatch(key(name)) and arrays[name].dtype.kind in "USO"
         ]:
             if len(arrays[name].shape) == 1 and arrays[name].shape[0] <= LIMITS["features"]:
-                listed = _texts(arrays[name].load())
+                listed = texts(arrays[name].load())
                 if len(set(listed)) == len(listed):
                     names[attribute] = listed
                     del arrays[name]
@@ -97,7 +97,7 @@ def _with_fields(arrays: Arrays, left_out: dict[str, str]) -> Arrays:
     return plain
 
 
-def _texts(array: NDArray[Any]) -> list[str]:
+def texts(array: NDArray[Any]) -> list[str]:
     return [
         tidy(each.decode(errors="replace") if isinstance(each, bytes) else str(each))
         for each in array.tolist()
@@ -108,8 +108,8 @@ def _column(name: str, array: Array, axes: int, read: Callable[[], NDArray[Any]]
     """`read` gives a row a step. The array's axes after the first `axes` make up each row's vector."""
     size = math.prod(array.shape[axes:])
     is_text = array.dtype.kind in "USO"
-    is_vector = (
-        len(array.shape) > axes or (role_of(name) is Role.OBSERVATION and name == words.member_name(name))
+    is_vector = len(array.shape) > axes or (
+        role_of(name) is Role.OBSERVATION and name == words.member_name(name)
     )
 
     def load() -> Values:
@@ -118,8 +118,8 @@ def _column(name: str, array: Array, axes: int, read: Callable[[], NDArray[Any]]
             return values.reshape(len(values), size) if is_vector else values
         if size != 1:
             raise TraceError(f"{name!r} holds {size} words a row: save numbers as numbers, or --ignore it")
-        texts, codes = np.unique(values.ravel(), return_inverse=True)
-        return Words.of(codes, [text or None for text in _texts(texts)])
+        labels, codes = np.unique(values.ravel(), return_inverse=True)
+        return Words.of(codes, [text or None for text in texts(labels)])
 
     return Column(name, load, size if is_vector and not is_text else 0)
 
@@ -279,10 +279,17 @@ def _real_steps(arrays: Arrays, stepwise: Arrays, action: Array) -> tuple[Length
         return np.where(marks.any(axis=1), longest - np.argmax(marks[:, ::-1], axis=1), 0)
 
     numeric = {name: array for name, array in stepwise.items() if array.dtype.kind in "biuf"}
+    endings = {
+        name: per_step(array)[:, :, 0] == 1 for name, array in numeric.items() if role_of(name) in ENDINGS
+    }
     for name, array in numeric.items():
         if words.VALID_STEPS.fullmatch(key(name)):
             marks = per_step(array)[:, :, 0] != 0
-            if (up_to_last(marks) == marks.sum(axis=1)).all():
+            # Some buffers call 1 - done a mask, which is 0 at the last real step.
+            is_not_done = any(
+                (marks != ended).all() and (ended.sum(axis=1) <= 1).all() for ended in endings.values()
+            )
+            if (up_to_last(marks) == marks.sum(axis=1)).all() and not is_not_done:
                 return up_to_last(marks), name
     steps, told_by = np.full(episodes, longest), "rows of zeros"
     if (states := _states(numeric)) and (states.dtype.kind == "f" or states.shape[2:] > (1,)):
@@ -292,9 +299,6 @@ def _real_steps(arrays: Arrays, stepwise: Arrays, action: Array) -> tuple[Length
         if action.dtype.kind in "biuf":
             real |= (per_step(action) > 0).any(axis=2)
         steps = up_to_last(real)
-    endings = {
-        name: per_step(array)[:, :, 0] == 1 for name, array in numeric.items() if role_of(name) in ENDINGS
-    }
     if endings:
         ended = np.logical_or.reduce(list(endings.values()))
         first = np.where(ended.any(axis=1), np.argmax(ended, axis=1) + 1, longest)

@@ -27,6 +27,8 @@ TIME = re.compile(
 )
 WITH_UNIT = re.compile(r"[-+(]?[$€£]? ?[-+]?\d[\d.,]*\)? ?[%°$€£A-Za-zµ/²³]{0,8}")
 
+# The minus sign, and the full-width forms of ASCII.
+_TYPOGRAPHIC = {0x2212: ord("-")} | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _OTHER = {".": ",", ",": "."}
 
 
@@ -37,7 +39,7 @@ class Spelling:
     """Whether the decimal mark is certain, so that the other mark can be read as grouping thousands."""
 
     def number(self, cell: str) -> float | None:
-        cell = cell.replace("\u2212", "-")
+        cell = cell.translate(_TYPOGRAPHIC)
         marks = " '\u2019" + (_OTHER[self.decimal] if self.grouped else "")
         if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{marks}]\d{{3}})+([{self.decimal}]\d*)?", cell):
             cell = re.sub(f"[{marks}]", "", cell)
@@ -50,6 +52,11 @@ def bare(cell: str) -> str:
     """Without the quotes that follow a space, or that make a spreadsheet keep a cell as text."""
     quoted = re.fullmatch(r"""=?"(.*)"|'([-+.,\d]+(?:[eE][-+]?\d+)?)'?""", cell := cell.strip())
     return (quoted[1] or quoted[2] or "") if quoted else cell
+
+
+def folded(word: str) -> str:
+    """The same for Left, LEFT and `left.`. Single letters are codes, in which case counts."""
+    return word.translate(_TYPOGRAPHIC).casefold().removesuffix(".") if len(word) > 1 else word
 
 
 def is_number(cell: str) -> bool:

@@ -138,6 +138,11 @@ def _find_header(
     full = [record for record in records if len(record.cells) == width][-50:]
     used = max(max(index for index, cell in enumerate(record.cells) if cell) for record in full) + 1
     start = next((i for i, record in enumerate(records) if not _is_title(record.cells, width, used)), 0)
+    # A line one cell short is a header from R, unless a whole header follows it.
+    while len(records[start].cells) < used and start + 2 < len(records):
+        if any(map(_is_value, records[start + 1].cells)) or not any(map(_is_value, records[-1].cells)):
+            break
+        start += 1
     first, rest = (
         records[start],
         [record.cells for record in records[start + 1 :][:50] if len(record.cells) == width],
@@ -192,10 +197,10 @@ def _is_title(cells: list[str], width: int, used: int) -> bool:
 
 def _is_header(cells: list[str], rest: list[list[str]], numeric: list[bool]) -> bool:
     numbers = [cell for cell in cells if _is_value(cell)]
-    if len(numbers) > 1 and numbers == [str(index) for index in range(len(numbers))]:
-        # pandas names columns 0, 1, 2, ... A row of data seldom counts up, least of all above fractions.
-        if any("." in row[cells.index("0")] for row in rest):
-            return True
+    # pandas names columns 0, 1, 2, ... A row of data seldom counts up, least of all above fractions.
+    counts_up = len(numbers) > 1 and numbers == [str(index) for index in range(len(numbers))]
+    if counts_up and any(re.search("[.,]", row[cells.index("0")]) for row in rest):
+        return True
     words = [
         index
         for index, cell in enumerate(cells)
