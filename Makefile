@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+STUBS ?= clients/python
+
+.PHONY: demo test lint stubs benchmarks constraints
+
+demo: $(VENV)/.run
+	$(BIN)/handrail demo --out demo-report
+
+test: lint
+	scripts/install-system-programs
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint protos
+	$(BIN)/buf format --diff --exit-code protos
+
+stubs:
+	$(BIN)/python -m grpc_tools.protoc -Iprotos --python_out=$(STUBS) --pyi_out=$(STUBS) protos/handrail/v1/*.proto
+
+benchmarks: $(VENV)/.test
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[benchmarks]"
+
+constraints:
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+
+$(VENV)/.run: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	scripts/install-torch $(BIN)/pip
+	$(BIN)/pip install --quiet -c constraints.txt -e .
+	touch $@
+
+$(VENV)/.test: $(VENV)/.run
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[orange,postgres,test]"
+	touch $@
