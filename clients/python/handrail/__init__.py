@@ -6,16 +6,22 @@ from typing import TYPE_CHECKING, Any
 from handrail.errors import HandrailError
 
 if TYPE_CHECKING:
+    from handrail.client import Client
+    from handrail.policies import Policy
     from handrail.rules.ruleset import RuleSet
+    from handrail.traces.reading import read_trace
     from handrail.traces.table import Trace
 
 __version__ = "0.1.0"
-__all__ = ["HandrailError", "RuleSet", "Trace"]
+__all__ = ["Client", "HandrailError", "Policy", "RuleSet", "Trace", "read_trace"]
 
 # Imported on first use, so that a command pays only for what it needs.
 _HOMES = {
+    "Client": "handrail.client",
+    "Policy": "handrail.policies",
     "RuleSet": "handrail.rules.ruleset",
     "Trace": "handrail.traces.table",
+    "read_trace": "handrail.traces.reading",
 }
 
 
