@@ -1,0 +1,1 @@
+"""Checks traces, and submits the jobs that turn them into rules."""

@@ -1,0 +1,1 @@
+"""The sole owner of the database and the stored files."""

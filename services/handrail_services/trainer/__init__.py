@@ -1,0 +1,1 @@
+"""Checks and submits the jobs that step an environment."""

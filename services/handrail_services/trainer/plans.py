@@ -1,0 +1,109 @@
+"""Checking a request before it is queued, so that a mistake is refused at once and stores nothing."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+import gymnasium
+
+from handrail.advice import ADVICE_MODES, check_advice_mode
+from handrail.client import Client
+from handrail.client.jobs import env_modules
+from handrail.errors import InvalidInput, LimitExceeded
+from handrail.rpc.records import Record, from_json, to_json, to_record
+from handrail.rules.binding import bind
+from handrail.rules.ruleset import RuleSet
+from handrail.spaces import Interface, describe_env
+from handrail.v1 import training_pb2 as pb
+from handrail.v1.jobs_pb2 import SubmitJobRequest
+from handrail_engine.environments import make_env
+from handrail_engine.learning.settings import DqnSettings
+
+MAX_STEPS = 10**10
+MAX_EPISODES = 10**6
+
+Request = pb.TrainRequest | pb.EvaluateRequest
+
+
+def _interface(request: Request) -> Interface | None:
+    """None for a user's own environment: only workers import those, so only they can check it."""
+    env = request.env
+    if env.HasField("max_steps"):
+        _check_count("--max-env-steps", env.max_steps, MAX_STEPS)
+    settings = from_json(env.settings_json)
+    may_be_registered = env_modules() or request.submission.imports.modules
+    if ":" in env.id or (may_be_registered and env.id not in gymnasium.registry):
+        return None
+    with closing(make_env(env.id, settings)) as made:
+        return describe_env(made)
+
+
+def _check_count(name: str, count: int, most: int) -> None:
+    if count < 1:
+        raise InvalidInput(f"{name} is {count}: give 1 or more")
+    if count > most:
+        raise LimitExceeded(f"{name} is {count:,}; the limit is {most:,}")
+
+
+def _check_fit(rules: Record | RuleSet, interface: Interface | None) -> None:
+    if interface is not None:
+        bind(rules.features, rules.actions, interface.features, interface.actions, interface.action_values)
+
+
+def _check_policy(registry: Client, id: str, interface: Interface | None) -> Record:
+    stored = registry.policies.get(id)
+    if interface is not None:
+        registry.policies.load_unverified(id).check_fits(interface)
+    return stored
+
+
+def _job(
+    kind: str, request: Request, rules: str | None, allow_draft: bool, inputs: Sequence[str]
+) -> SubmitJobRequest:
+    spec = to_record(request)
+    del spec["submission"]
+    return SubmitJobRequest(
+        submission=request.submission,
+        kind=kind,
+        spec_json=to_json(spec),
+        rules=rules,
+        allow_draft=allow_draft,
+        inputs=filter(None, inputs),
+    )
+
+
+def _pin(registry: Client, ref: str, interface: Interface | None) -> str:
+    """The version that was checked is the one submitted, even if an alias moves in between."""
+    version = registry.rules.get(ref)
+    _check_fit(version, interface)
+    return str(version.ref)
+
+
+def plan_training(registry: Client, request: pb.TrainRequest) -> SubmitJobRequest:
+    _check_count("--steps", request.steps, MAX_STEPS)
+    request.learner = request.learner or "dqn"
+    if request.learner != "dqn":
+        raise InvalidInput(f"there is no learner {request.learner!r}: use dqn")
+    request.advice = request.advice or ADVICE_MODES[0]
+    check_advice_mode(request.advice)
+    if request.remote_advice and not request.rules:
+        raise InvalidInput("--remote-advice needs rules to ask: give --rules REF")
+    DqnSettings.parse(from_json(request.settings_json))
+    interface = _interface(request)
+    if request.from_policy:
+        _check_policy(registry, request.from_policy, interface)
+    if request.replay_from:
+        registry.traces.get(request.replay_from)
+    rules = _pin(registry, request.rules, interface) if request.rules else None
+    return _job("train", request, rules, request.allow_draft, [request.from_policy, request.replay_from])
+
+
+def plan_evaluation(registry: Client, request: pb.EvaluateRequest) -> SubmitJobRequest:
+    _check_count("--episodes", request.episodes, MAX_EPISODES)
+    interface, rules = _interface(request), None
+    if request.policy:
+        rules = _check_policy(registry, request.policy, interface).rules
+    elif request.rules:
+        rules = _pin(registry, request.rules, interface)
+    else:
+        _check_fit(RuleSet.parse(request.rules_text), interface)
+    return _job("evaluate", request, rules, True, [request.policy])

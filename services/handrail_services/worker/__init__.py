@@ -1,0 +1,1 @@
+"""Runs jobs. A worker needs only gRPC, so it can be anywhere."""

@@ -1,0 +1,103 @@
+"""The process in which a supervisor's jobs run, one after another."""
+
+import logging
+import os
+import queue
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from io import BytesIO
+
+from google.protobuf.json_format import ParseDict
+
+from handrail.client import Client
+from handrail.errors import HandrailError, JobFailed, Unavailable
+from handrail.rpc import status
+from handrail.rpc.connection import Connection
+from handrail.rpc.records import Record, to_json, to_record
+from handrail.v1 import jobs_pb2 as pb
+from handrail_services.worker.pipe import Pipe
+from handrail_services.worker.task import Outcome, Task
+
+log = logging.getLogger(__name__)
+
+KINDS = ("induce", "train", "evaluate")
+"""Each is a module beside this one with `run(task) -> Outcome`, imported when first needed."""
+_PATIENCE_SECONDS = 120
+
+
+def _listen(pipe: Pipe, jobs: "queue.SimpleQueue[tuple[Record, threading.Event]]") -> None:
+    stop = threading.Event()
+    with suppress(EOFError, OSError):
+        while message := pipe.receive():
+            if "claim" in message:
+                jobs.put((message, stop := threading.Event()))
+            else:
+                stop.set()
+    # The supervisor has gone, so the job will be given to another: it must not run on here.
+    os.killpg(0, signal.SIGKILL)
+
+
+def _runner(kind: str) -> Callable[[Task], Outcome]:
+    if kind not in KINDS:
+        raise JobFailed(f"this worker cannot run a job of kind {kind!r}: upgrade it")
+    run: Callable[[Task], Outcome] = import_module(f"handrail_services.worker.{kind}").run
+    return run
+
+
+def _finish(task: Task, outcome: Outcome, error: HandrailError | None = None) -> None:
+    request = pb.FinishJobRequest(
+        attempt=pb.Attempt(job=task.job.id, number=task.job.attempt),
+        result_json=to_json(outcome.result),
+        outputs=[
+            pb.Output(kind=output.kind, details_json=to_json(output.details)) for output in outcome.outputs
+        ],
+        error=error and str(error),
+        error_kind=error and status.kind_of(error),
+    )
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            task.registry.connection.upload(request, [BytesIO(output.data) for output in outcome.outputs])
+            return
+        except Unavailable:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.5)
+
+
+def _perform(task: Task) -> str | None:
+    """Run and finish a job. Returns why it should be tried again, if it should."""
+    try:
+        try:
+            _finish(task, _runner(task.job.kind)(task))
+        except Unavailable:
+            raise
+        except HandrailError as error:
+            _finish(task, Outcome(), error)
+        except Exception as error:
+            log.exception("%s failed", task.job.id)
+            _finish(task, Outcome(), JobFailed(f"{type(error).__name__}: {error}"))
+    except HandrailError as error:
+        return str(error)
+    return None
+
+
+def main() -> None:
+    pipe = Pipe(int(sys.argv[1]))
+    sys.path += sys.argv[2:]
+    jobs: queue.SimpleQueue[tuple[Record, threading.Event]] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(pipe, jobs), daemon=True).start()
+    while True:
+        message, stop = jobs.get()
+        claim = to_record(ParseDict(message.claim, pb.ClaimJobResponse()))
+        with Client(connection=Connection(*message.credentials, start_server=False)) as registry:
+            pipe.send(trouble=_perform(Task(claim.job, claim.rules, registry, pipe, stop)))
+
+
+if __name__ == "__main__":
+    main()

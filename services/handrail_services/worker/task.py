@@ -1,0 +1,79 @@
+"""What a job is given, and what it gives back."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from handrail.client import Client
+from handrail.errors import Tampered
+from handrail.rpc.records import Record
+from handrail.signed import statement_of, verified_rules
+from handrail_services.worker.pipe import Pipe
+
+if TYPE_CHECKING:
+    from handrail.rules.ruleset import RuleSet
+    from handrail.traces.table import Trace
+
+_PROGRESS_SECONDS = 0.1
+
+
+class Output(NamedTuple):
+    kind: str
+    data: bytes
+    details: Mapping[str, Any] = {}
+
+
+def trace_output(trace: Trace) -> Output:
+    with TemporaryDirectory() as scratch:
+        trace.save(stored := Path(scratch, "trace"))
+        return Output("trace", stored.read_bytes(), trace_details(trace))
+
+
+def trace_details(trace: Trace) -> dict[str, Any]:
+    return {
+        "rows": len(trace),
+        "features": trace.features,
+        "actions": trace.action_names,
+        "origin": trace.origin,
+    }
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Mapping[str, Any] = field(default_factory=dict)
+    outputs: list[Output] = field(default_factory=list)
+
+
+@dataclass
+class Task:
+    job: Record
+    version: Record | None
+    """The pinned rule version, as the registry served it."""
+    registry: Client
+    _pipe: Pipe
+    _stop: threading.Event
+    _reported_at: float = 0
+
+    def rules(self) -> RuleSet | None:
+        """The pinned rules, once their signatures have been checked here."""
+        if self.version is None:
+            return None
+        if (statement_of(self.version).ref, self.version.digest) != (self.job.rules, self.job.rules_digest):
+            raise Tampered(f"the registry served {self.version.ref} for a job that pinned {self.job.rules}")
+        return verified_rules(self.version, self.registry.rules.trust, allow_draft=self.job.draft)
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def report(self, done: int, total: int, message: str = "") -> bool:
+        """Say how far the job is. Returns whether it should go on."""
+        if (now := time.monotonic()) - self._reported_at >= _PROGRESS_SECONDS:
+            self._reported_at = now
+            self._pipe.send(done=done, total=total, message=message)
+        return not self._stop.is_set()
