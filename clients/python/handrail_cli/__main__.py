@@ -1,0 +1,3 @@
+from handrail_cli.main import main
+
+main()
