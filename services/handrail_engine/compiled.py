@@ -53,13 +53,13 @@ class _SharedCache(FunctionCache):
         with _choosing_folder:
             usual, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
             try:
-                super().__init__(function)
+                super().__init__(function)  # type: ignore[no-untyped-call]
             finally:
                 settings.CACHE_DIR = usual
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError), self._lock:
-            super().save_overload(sig, data)
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
 
 
 @functools.cache

@@ -84,7 +84,7 @@ class Arena:
         self._slots, self._record = slots, record
         self._features = slots.interface.features
         self._idle = list(range(slots.count))
-        self._seeds = enumerate(seeds)
+        self._seeds = enumerate(map(int, seeds))
         self._owed: list[tuple[int, int]] = []
 
     def begin(self, at_once: int) -> list[Episode]:
@@ -162,7 +162,7 @@ class Reporter:
         if time.monotonic() >= self._due and self._report is not None:
             self.stopped = self._report(step, episodes) is False
             # Timed from the end of the call, so that a slow report cannot crowd out the work.
-            self._due = time.monotonic() + REPORT_SECONDS
+            self._due = math.inf if self.stopped else time.monotonic() + REPORT_SECONDS
         return not self.stopped
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,7 +69,7 @@ def train(
     if adviser is not None:
         check_advice_mode(advice)
     arena, reporter = Arena(slots, training_seeds(seed), max_env_steps, record_episodes > 0), Reporter(report)
-    steps = int(min(steps, arena.budget))
+    steps, seed = int(min(steps, arena.budget)), int(seed)
 
     interface, count = slots.interface, slots.count
     features, actions = len(interface.features), len(interface.actions)
@@ -87,11 +88,7 @@ def train(
         preload(replay, replay_from, interface, adviser)
 
     learning_starts = settings.learning_starts - replay.added
-    random_until = 0 if start_from else learning_starts
-    first_epsilon, last_epsilon = settings.exploration_initial_eps, settings.exploration_final_eps
-    if first_epsilon is None:
-        first_epsilon = last_epsilon if start_from else 1.0
-    decay_steps = settings.exploration_fraction * steps
+    exploration = _exploration(settings, steps, learning_starts, continuing=start_from is not None)
     train_freq, gradient_steps = settings.train_freq, settings.gradient_steps
     target_freq = max(1, settings.target_update_interval // count)
 
@@ -113,12 +110,7 @@ def train(
             continue
 
         # Choose, at random or by value. The extra action then becomes a real one.
-        epsilon = last_epsilon
-        if step < random_until:
-            epsilon = 1.0
-        elif step < decay_steps:
-            epsilon = first_epsilon + (last_epsilon - first_epsilon) * step / decay_steps
-        moves = {}
+        epsilon, moves = exploration(step), {}
         for at, values in enumerate(network.values([episode.state for episode in playing])):
             episode = playing[at]
             said = advised[slot := episode.slot]
@@ -168,7 +160,8 @@ def train(
     used = settings.model_copy(
         update={"n_envs": count, "net_arch": tuple(len(layer.bias) for layer in layers[:-1])}
     )
-    policy = Policy(tuple(layers), interface, adviser and adviser.rules, advice if adviser else None)
+    rules, mode = (adviser.rules, advice) if adviser else (None, None)
+    policy = Policy(tuple(layers), interface, rules, mode)
     policy = policy.with_metadata(learner="dqn", settings=used.model_dump(), seed=seed, steps=step)
     evaluation = rollout(
         slots,
@@ -186,3 +179,20 @@ def train(
         env_steps=arena.spent + evaluation.env_steps,
         stopped=reporter.stopped or evaluation.stopped,
     )
+
+
+def _exploration(
+    settings: DqnSettings, steps: int, learning_starts: int, continuing: bool
+) -> Callable[[int], float]:
+    """The chance of a random choice at each step. A continued policy is not made to wander again."""
+    first, last = settings.exploration_initial_eps, settings.exploration_final_eps
+    if first is None:
+        first = last if continuing else 1.0
+    random_until, decay_steps = 0 if continuing else learning_starts, settings.exploration_fraction * steps
+
+    def chance(step: int) -> float:
+        if step < random_until:
+            return 1.0
+        return first + (last - first) * step / decay_steps if step < decay_steps else last
+
+    return chance

@@ -9,6 +9,7 @@ backward passes read the same weights. Padding is zero, and stays zero.
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +46,7 @@ UNITS, STRIDE, LIVE, WEIGHT, BIAS, END, OUTPUT, TURNED, ERROR, LISTS = range(10)
 TILE = 4
 """Rows of a product that are summed at once. With 16 lanes, that fills both of AVX2's multipliers."""
 
+_ONE: Any = np.int64(1)  # For a literal 1, numba would compile `_multiply` again.
 _NEGLIGIBLE = np.float32(1e-30)
 
 # Nothing here allocates, so reference counts are off. Inner kernels need no way in from Python.
@@ -110,11 +112,12 @@ def _forward(memory: Memory, layout: Layout, part: int, batch: Batch, first_colu
         at = layout[0, OUTPUT] + feature * width
         for sample in range(len(batch)):
             memory[np.uint64(at + sample)] = batch[sample, np.uint64(first_column + feature)]
-    one = np.int64(1)  # Not a literal, for which numba would compile `_multiply` again.
     for number in range(1, len(layout)):
         below, layer = layout[number - 1], layout[number]
         units, output, weight, bias = layer[UNITS], layer[OUTPUT], part + layer[WEIGHT], part + layer[BIAS]
-        _multiply(memory, output, weight, below[STRIDE], one, below[OUTPUT], _all(layer), _live(below), width)
+        _multiply(
+            memory, output, weight, below[STRIDE], _ONE, below[OUTPUT], _all(layer), _live(below), width
+        )
         last, live = number == len(layout) - 1, 0
         for unit in range(units):
             shift, excited = spread(memory, bias, unit), zeros()
@@ -132,7 +135,6 @@ def _forward(memory: Memory, layout: Layout, part: int, batch: Batch, first_colu
 @_inner
 def _backward(memory: Memory, layout: Layout, gradient: int, samples: Layout, width: int) -> None:
     """From the last layer's errors, fill the part at `gradient`, which starts as zeros."""
-    one = np.int64(1)
     for number in range(len(layout) - 1, 0, -1):
         below, layer = layout[number - 1], layout[number]
         stride, inputs, turned = below[STRIDE], below[OUTPUT], below[TURNED]
@@ -141,7 +143,7 @@ def _backward(memory: Memory, layout: Layout, gradient: int, samples: Layout, wi
             for sample in range(0, width, BLOCK):
                 source, to = inputs + unit * width + sample, turned + sample * stride + unit
                 transpose_block(memory, source, width, to, stride)
-        _multiply(memory, gradient + weight, errors, width, one, turned, live, samples, stride)
+        _multiply(memory, gradient + weight, errors, width, _ONE, turned, live, samples, stride)
         for unit in live:
             total = zeros()
             for vector in range(width // LANES):
@@ -149,7 +151,7 @@ def _backward(memory: Memory, layout: Layout, gradient: int, samples: Layout, wi
             memory[np.uint64(gradient + layer[BIAS] + unit)] = lane_sum(total)
         if number > 1:
             passed = below[ERROR]
-            _multiply(memory, passed, weight, one, stride, errors, _live(below), live, width)
+            _multiply(memory, passed, weight, _ONE, stride, errors, _live(below), live, width)
             for at in range(0, below[UNITS] * width, LANES):
                 store(
                     memory, passed + at, where_positive(load(memory, inputs + at), load(memory, passed + at))
@@ -211,10 +213,10 @@ def learn(
         at = int(batch[sample, CHOICE]) * width + sample
         memory[errors + at] = batch[sample, REWARD] + batch[sample, DISCOUNT] * best
 
-    _forward(memory, layout[:-1], ONLINE * size, batch, np.int64(STATE), width)
+    _forward(memory, layout[:-1], ONLINE * size, batch, STATE * _ONE, width)
     for sample in range(samples):
         at = int(batch[sample, CHOICE]) * width + sample
-        error = np.float64(memory[values + at] - memory[errors + at])
+        error = float(memory[values + at] - memory[errors + at])
         error = max_error if error > max_error else error
         error = -max_error if error < -max_error else error
         memory[errors + at] = error / samples

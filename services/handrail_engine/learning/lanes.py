@@ -24,7 +24,7 @@ _ZEROS = ir.Constant(_VECTOR, None)
 
 class _LanesType(types.Type):
     def __init__(self) -> None:
-        super().__init__("Lanes")
+        super().__init__("Lanes")  # type: ignore[no-untyped-call]
 
 
 @register_model(_LanesType)

@@ -14,8 +14,8 @@ from handrail.spaces import Row
 from handrail_engine.learning.replay import Batch
 from handrail_engine.learning.settings import MAX_ACTIVATIONS, MAX_PARAMETERS, DqnSettings
 
-FUSED_PARAMETERS = 500_000
-"""The largest network for which `backend=auto` takes the fused kernel, which uses one core."""
+FUSED_WORK = 30_000_000
+"""Weights times batch size, up to which `backend=auto` takes the fused kernel. Past it, torch catches up."""
 
 
 class Network(Protocol):
@@ -58,7 +58,7 @@ def make_network(layers: Sequence[Layer], settings: DqnSettings) -> Network:
             f"batch_size={settings.batch_size} is too large for a network of {units:,} units: "
             f"set it to {MAX_ACTIVATIONS // units} or less"
         )
-    small = sum(layer.weight.size for layer in layers) <= FUSED_PARAMETERS
+    small = sum(layer.weight.size for layer in layers) * settings.batch_size <= FUSED_WORK
     if settings.backend == "numba" or (
         settings.backend == "auto" and small and "cuda" not in settings.device
     ):

@@ -44,24 +44,24 @@ class DqnSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     preset: Literal["thesis"] | None = None
-    net_arch: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field((64, 64), max_length=16)
-    learning_rate: float = Field(0.001, gt=0, le=1)
-    buffer_size: int = Field(100_000, ge=1, le=100_000_000)
-    learning_starts: int = Field(500, ge=0)
-    batch_size: int = Field(32, ge=1, le=65_536)
-    tau: float = Field(1.0, gt=0, le=1)
+    net_arch: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field(default=(64, 64), max_length=16)
+    learning_rate: float = Field(default=0.001, gt=0, le=1)
+    buffer_size: int = Field(default=100_000, ge=1, le=100_000_000)
+    learning_starts: int = Field(default=500, ge=0)
+    batch_size: int = Field(default=32, ge=1, le=65_536)
+    tau: float = Field(default=1.0, gt=0, le=1)
     gamma: Share = 0.99
-    n_steps: int = Field(3, ge=1, le=1000)
-    train_freq: int = Field(1, ge=1)
+    n_steps: int = Field(default=5, ge=1, le=1000)
+    train_freq: int = Field(default=1, ge=1)
     gradient_steps: int = Field(-1, ge=-1, le=100_000)
-    target_update_interval: int = Field(250, ge=1)
+    target_update_interval: int = Field(default=250, ge=1)
     exploration_fraction: Share = 0.2
     exploration_initial_eps: Share | None = None
     """None is 1, or `exploration_final_eps` when continuing a policy."""
     exploration_final_eps: Share = 0.05
     max_grad_norm: Annotated[float, Field(gt=0)] | None = 10.0
     loss: Literal["huber", "squared"] = "huber"
-    n_envs: int = Field(1, ge=1, le=1024)
+    n_envs: int = Field(default=1, ge=1, le=1024)
     backend: Literal["auto", "numba", "torch"] = "auto"
     device: str = "auto"
 

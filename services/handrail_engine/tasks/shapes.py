@@ -18,7 +18,7 @@ _MOVES = {0: (0.0, STRIDE), 1: (0.0, -STRIDE), 2: (-STRIDE, 0.0), 3: (STRIDE, 0.
 _LEAST_SETTING, _GREATEST_SETTING = 1e-6, 1e6
 
 
-class Ellipse(gymnasium.Env[Row, int]):
+class Ellipse(gymnasium.Env[Row, np.int64]):
     """A point on an open plane earns most inside an ellipse.
 
     Features: `x` and `y`, unbounded. Both start uniform in [-`start`, `start`].
@@ -46,7 +46,7 @@ class Ellipse(gymnasium.Env[Row, int]):
         self._x, self._y = position.tolist()
         return position, {}
 
-    def step(self, action: int) -> tuple[Row, float, bool, bool, dict[str, Any]]:
+    def step(self, action: int | np.int64) -> tuple[Row, float, bool, bool, dict[str, Any]]:
         move = _MOVES.get(int(action))
         if move is None:
             raise InvalidInput(f"{action} is not an action of this task: use 0 to {len(_MOVES) - 1}")
