@@ -31,7 +31,6 @@ constraints:
 
 $(VENV)/.run: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	scripts/install-torch $(BIN)/pip
 	$(BIN)/pip install --quiet -c constraints.txt -e .
 	touch $@
 

@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from google.protobuf.json_format import MessageToDict
 
@@ -125,9 +126,8 @@ class Supervisor:
         # A user's module may have been edited since the last job, so it is never kept imported.
         if self._child is not None and (modules or self._child.process.poll() is not None):
             self._discard_child()
-        child = self._child = self._child or _JobProcess(
-            modules, asked.search_path or [os.getcwd()] * bool(modules)
-        )
+        search_path = asked.search_path or ([str(Path.cwd())] if modules else [])
+        child = self._child = self._child or _JobProcess(modules, search_path)
         try:
             child.pipe.send(claim=MessageToDict(claim), credentials=self._registry.credentials())
             trouble = self._follow(child.pipe, attempt)
