@@ -16,7 +16,7 @@ from dqn_speed import LEARNERS, SHAPES, SHARED, cartpole
 from handrail_engine.rollout import evaluation_seeds, rollout
 from handrail_engine.slots import LocalSlots
 
-STEPS = {"10x10": 20_000, "64x64": 20_000, "256x256": 12_000}
+STEPS = {"64x64": 20_000, "256x256": 12_000, "10x10": 20_000}
 MEASURES = ("Final greedy return", "Training return, averaged over steps")
 
 

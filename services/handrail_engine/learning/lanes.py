@@ -24,13 +24,13 @@ _ZEROS = ir.Constant(_VECTOR, None)
 
 class _LanesType(types.Type):
     def __init__(self) -> None:
-        super().__init__("Lanes")  # type: ignore[no-untyped-call]
+        super().__init__("Lanes")
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, _VECTOR)  # type: ignore[no-untyped-call]
 
 
 _lanes, _memory, _index = _LanesType(), types.float32[::1], types.intp

@@ -53,7 +53,7 @@ class DqnSettings(BaseModel):
     gamma: Share = 0.99
     n_steps: int = Field(default=5, ge=1, le=1000)
     train_freq: int = Field(default=1, ge=1)
-    gradient_steps: int = Field(-1, ge=-1, le=100_000)
+    gradient_steps: int = Field(default=-1, ge=-1, le=100_000)
     target_update_interval: int = Field(default=250, ge=1)
     exploration_fraction: Share = 0.2
     exploration_initial_eps: Share | None = None
