@@ -34,13 +34,16 @@ class Contest(NamedTuple):
     model: Any
     rules: RuleSet
     states: np.ndarray
+    """States that the model has not seen."""
+    training_states: np.ndarray
 
 
 def set_up(ordered=True, rows=40_000, states=100_000):
     """Orange learns Circle with the thesis's limits. Only an ordered model scores its rules as we do."""
     trace = circle(seed=0, rows=rows)
     model = fit_orange(trace, ordered=ordered, min_coverage=250, max_length=4)
-    return Contest(model, convert_orange(model, trace, ordered=ordered), circle(seed=1, rows=states).states)
+    rules = convert_orange(model, trace, ordered=ordered)
+    return Contest(model, rules, circle(seed=1, rows=states).states, trace.states)
 
 
 def seconds_each(function, inputs):
@@ -55,10 +58,11 @@ def seconds_each(function, inputs):
 
 
 def against_orange(ordered):
-    model, rules, states = set_up(ordered)
-    agreement = np.mean(rules.predict(states) == orange_predictions(model, states))
-    kind = "ordered" if ordered else "unordered"
-    print(f"\nOrange's {kind} CN2: {len(rules.rules)} rules; the same action in {agreement:.2%} of states")
+    model, rules, states, training_states = set_up(ordered)
+    # Our thresholds lie between two data values and Orange's on one, so a new state can fall between the two.
+    seen, new = (np.mean(rules.predict(x) == orange_predictions(model, x)) for x in (training_states, states))
+    print(f"\nOrange's {'ordered' if ordered else 'unordered'} CN2: {len(rules.rules)} rules")
+    print(f"  the same action in {seen:.2%} of the training states and {new:.2%} of new ones")
 
     # Orange's `predict` skips its checks and conversions, so it is the fastest that Orange offers.
     raw = seconds_each(model.predict, list(states[:2000, None]))

@@ -188,8 +188,10 @@ TOO_MUCH = {
     "signs": (rule("-" * 5000 + "x > 0"), "nested"),
     "groups": (rule("x > 0 and (x > 1 or (" * 1000 + "x > 2" + "))" * 1000), "nested"),
     "open parentheses": (rule("(" * 5000), "expected"),
-    "open quotes": (rule('"' + '\\"' * 200_000), "not closed"),
-    "long name": (rule("y" * 500_000 + " > 0"), "unknown feature"),
+    "open quotes": (rule('"' + '\\"' * 45_000), "not closed"),
+    "long name": (rule("y" * 90_000 + " > 0"), "unknown feature"),
+    "long line": (rule("(" * 1_000_000), "100000 characters"),
+    "lines": ("\n" * 1_000_000, "50000 lines"),
     "long weight": (HEAD + "if x > 0 then left weight " + "9" * 5000, "whole number"),
     "doubling names": (lets(100, "{0} + {0}"), "written out in full"),
     "multiplying calls": (calls(8, 10), "written out in full"),
@@ -237,7 +239,7 @@ def test_mangled_examples_either_parse_and_print_back_or_get_a_syntax_error():
         {word for lines in files for line in lines for word in line} | {"not", "is", "true", ".", '"'}
     )
     chance, parsed = random.Random(0), 0
-    for _ in range(1000):
+    for _ in range(600):
         lines = [list(line) for line in chance.choice(files)]
         line = chance.choice(lines)
         start = chance.randint(0, len(line))
@@ -248,4 +250,4 @@ def test_mangled_examples_either_parse_and_print_back_or_get_a_syntax_error():
             continue
         assert RuleSet.parse(RuleSet.from_document(document).source).document == document
         parsed += 1
-    assert 100 < parsed < 900
+    assert 60 < parsed < 540

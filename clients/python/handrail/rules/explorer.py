@@ -64,21 +64,19 @@ class _Sample:
             return np.full(self._rows, formula)
         if formula in self._known:
             return self._known[formula]
-        flags: Flags
         if isinstance(formula, Within):
             self._explorer.work.spend(10)
             if formula.axis not in self._cells:
                 self._cells[formula.axis] = self._cells_on(formula.axis)
             packed = formula.cells.to_bytes((formula.cells | formula.others).bit_length() // 8 + 1, "little")
             table = np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little").view(np.bool_)
-            flags = table.take(self._cells[formula.axis])
-            return flags
+            return np.asarray(table.take(self._cells[formula.axis]))
         self._explorer.work.spend(4 * len(formula.parts))
         total = np.zeros(self._rows, np.min_scalar_type(formula.total))
         for weight, part in formula.parts:
             votes = self.where(part).view(np.uint8)
             total += votes if weight == 1 else votes * total.dtype.type(weight)
-        flags = total >= formula.need
+        flags: Flags = total >= formula.need
         if len(self._known) * self._rows < 4 * _SAMPLE_VALUES:
             self._known[formula] = flags
         return flags

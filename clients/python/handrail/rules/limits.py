@@ -1,6 +1,8 @@
 """How large a rule file may be. The limits bound the time, memory and stack that any text can cost."""
 
 MAX_BYTES = 1 << 20
+MAX_LINES = 50_000
+MAX_LINE_LENGTH = 100_000
 MAX_RULES = 10_000
 """In one set, switched-off ones included."""
 MAX_ACTIONS = 10_000

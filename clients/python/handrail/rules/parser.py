@@ -12,7 +12,7 @@ from lark import Lark, Token, UnexpectedToken
 from handrail.errors import RuleSyntaxError
 from handrail.rules import syntax as s
 from handrail.rules.hints import explain
-from handrail.rules.spelling import RESERVED, brief, is_integer, refuse_hidden, unquote
+from handrail.rules.spelling import RESERVED, brief, is_integer, unquote
 from handrail.rules.tokens import Piece, split_line
 
 GRAMMAR = r"""
@@ -169,7 +169,6 @@ def parse_lines(lines: list[str]) -> s.Document:
     inner: list[s.Statement] = []
     opened: s.InnerSet | None = None
     for number, text in enumerate(lines, 1):
-        refuse_hidden(text, number)
         pieces = list(split_line(text))
         comment = None
         if pieces and pieces[-1].kind == "COMMENT":

@@ -22,7 +22,7 @@ from handrail.rules.program import Program
 from handrail.rules.resolver import resolve
 from handrail.rules.shape import tidy
 from handrail.rules.single import Decision, SingleEvaluator
-from handrail.rules.spelling import refuse_hidden
+from handrail.rules.spelling import screen_lines
 from handrail.rules.states import Categories, Table, read_state
 from handrail.rules.syntax import Document, Rule
 from handrail.rules.tokens import Mistake, split_lines
@@ -58,6 +58,7 @@ class RuleSet:
 
         source = _within_limit(source)
         lines = split_lines(_decode(source))
+        screen_lines(lines)
         try:
             document = Document(tidy(parse_lines(lines).statements))
             return cls(source, document, resolve(document))
@@ -80,8 +81,7 @@ class RuleSet:
         try:
             document = Document(tidy(document.statements))
             lines = list(print_lines(document.statements))
-            for number, line in enumerate(lines, 1):
-                refuse_hidden(line, number)
+            screen_lines(lines)
             return cls(_within_limit("\n".join([*lines, ""])), document, resolve(document))
         except Mistake as mistake:
             raise mistake.located(lines) from None
@@ -204,6 +204,8 @@ class RuleSet:
 def _is_one_row(states: Any) -> bool:
     if type(states) is ndarray:
         return states.ndim == 1 and states.size > 0
+    if type(states) is dict:
+        return all(isinstance(value, float | int | str | None) for value in states.values())
     return type(states) in _ROWS and len(states) > 0 and isinstance(states[0], float | int | str)
 
 

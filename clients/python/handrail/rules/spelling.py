@@ -6,6 +6,7 @@ import re
 import unicodedata
 
 from handrail.errors import RuleSyntaxError
+from handrail.rules.limits import MAX_LINE_LENGTH, MAX_LINES
 
 # Other keywords (`off`, `weight`, `end`, ...) stand where no name can, so they are ordinary names elsewhere.
 RESERVED = frozenset(
@@ -46,11 +47,17 @@ def character_name(character: str) -> str:
     return f"U+{ord(character):04X} ({name})"
 
 
-def refuse_hidden(text: str, line: int) -> None:
-    """Refuse a line that could look other than it runs."""
-    if found := _HIDDEN_IN_LINE.search(text):
-        problem = f"the hidden character {character_name(found[0])} could disguise the rules; delete it"
-        raise RuleSyntaxError(problem, line, found.start() + 1)
+def screen_lines(lines: list[str]) -> None:
+    """Refuse lines that are too many or too long, or that could look other than they run."""
+    if len(lines) > MAX_LINES:
+        raise RuleSyntaxError(f"a rule file may have at most {MAX_LINES} lines; shorten it", MAX_LINES + 1, 1)
+    for number, text in enumerate(lines, 1):
+        if found := _HIDDEN_IN_LINE.search(text):
+            problem = f"the hidden character {character_name(found[0])} could disguise the rules; delete it"
+            raise RuleSyntaxError(problem, number, found.start() + 1)
+        if len(text) > MAX_LINE_LENGTH:
+            problem = f"a line may have at most {MAX_LINE_LENGTH} characters; shorten it"
+            raise RuleSyntaxError(problem, number, MAX_LINE_LENGTH + 1)
 
 
 def appearance(name: str) -> str:
