@@ -153,3 +153,14 @@ for name in ("t.csv", "t.jsonl", "t.parquet"):
     assert not {"pandas", "h5py"} & sys.modules.keys(), name
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_whole_frames_as_pandas_writes_them(read):
+    by_column = {name: {row: step[name] for row, step in enumerate(STEPS)} for name in STEPS[0]}
+    split = {
+        "columns": list(STEPS[0]),
+        "index": [0, 1, 2, 3, 4],
+        "data": [[*step.values()] for step in STEPS],
+    }
+    assert_is_the_trace(read(json.dumps(by_column), "t.json"))
+    assert_is_the_trace(read(json.dumps(split), "t.json"))

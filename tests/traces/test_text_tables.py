@@ -246,3 +246,23 @@ def test_a_line_without_end_is_refused(read):
 def test_bad_options_are_named(read, option):
     with pytest.raises(InvalidInput, match=f"--{next(iter(option))}"):
         read(CLEAN, **option)
+
+
+def test_orange_below_a_title_and_with_no_flags(read):
+    trace = read("Survey\n\nlegs\tmass\taction\nd\tc\td\n\t\t\n6\t0.1\trun\n4\t2\twalk\n", "zoo.tab")
+    assert (trace.categories, played(trace)) == ({"legs": ("4", "6")}, ["run", "walk"])
+
+
+def test_a_stray_word_among_episode_numbers_makes_no_episode(read):
+    with pytest.raises(TraceError, match=r"row 2 .*'episode' holds numbers but has '#REF!'"):
+        read("episode,x,action\n1,0.5,0\n#REF!,0.1,1\n2,0.2,0\n")
+
+
+def test_spellings_that_were_merged_are_reported(read):
+    trace = read("mode,action\nauto,0\nAUTO,1\nauto.,1\nauto,1\nA,0\na,0\n")
+    assert trace.categories == {"mode": ("A", "a", "auto")}
+    assert trace.origin["notes"] == ["mode: read AUTO as auto, auto. as auto; --categorical keeps them apart"]
+
+
+def test_columns_that_pandas_numbered_bind_by_position(read):
+    assert read(",0,1,action\n0,0.5,0.1,1\n1,0.2,0.3,0\n").features == ("obs_0", "obs_1")

@@ -68,11 +68,12 @@ def assemble(source: Source, roles: Roles, options: ReadOptions, origin: dict[st
         source.notes.append("some rewards are missing, so none are kept")
         del table["rewards"]
 
-    features = tuple(
-        part.name if source.named else f"obs_{index}" for index, part in enumerate(roles.features)
-    )
+    columns = tuple(part.name for part in roles.features)
+    # Numbers for names, as pandas gives them, are no names.
+    is_named = source.named and columns != tuple(map(str, range(len(columns))))
+    features = columns if is_named else tuple(f"obs_{index}" for index in range(len(columns)))
     origin = origin | {
-        "features": [part.name for part in roles.features] if source.named else list(features),
+        "features": list(features),
         "action": roles.action[0].column.name if len(roles.action) > 1 else roles.action[0].name,
         "action_names": list(actions.labels),
         "action_bins": bins,
@@ -83,8 +84,8 @@ def assemble(source: Source, roles: Roles, options: ReadOptions, origin: dict[st
         },
         "notes": source.notes,
     }
-    if not source.named:
-        origin["feature_columns"] = [part.name for part in roles.features]
+    if not is_named:
+        origin["feature_columns"] = list(columns)
     trace = Trace(
         actions=actions.codes,
         features=features,

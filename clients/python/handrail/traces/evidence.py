@@ -25,7 +25,9 @@ def comes_in_runs(column: Column) -> bool:
     """Whether each value fills one stretch of rows and never returns, as an id of episodes does."""
     values = column.element()
     ids = (values.codes if isinstance(values, Words) else values)[:_SAMPLE]
-    return is_whole(ids) and np.count_nonzero(ids[1:] != ids[:-1]) < min(len(np.unique(ids)), len(ids) / 2)
+    return is_whole(ids) and int(np.count_nonzero(ids[1:] != ids[:-1])) < min(
+        len(np.unique(ids)), len(ids) / 2
+    )
 
 
 def is_clock(column: Column, source: Source) -> bool:
@@ -36,12 +38,12 @@ def is_clock(column: Column, source: Source) -> bool:
     if not np.isfinite(sample[:2]).all() or np.isinf(sample).any():
         return False
     steps = np.diff(sample)
-    rising, falling = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    rising, falling = int((steps > 0).sum()), int((steps < 0).sum())
     if column.name == "T" and not np.allclose(steps[steps > 0], steps[0]):
         return False
     if MAYBE_CLOCK.fullmatch(key(column.name)):
         if not falling:
-            return bool(rising >= min(len(steps) / 4, 10))
+            return rising >= min(len(steps) / 4, 10)
         restarts = (sample[1:][steps < 0] <= sample[0] + np.abs(steps[0])).all()
         return bool((restarts and rising >= max(2 * falling, len(steps) / 2)) or falling == len(steps) > 20)
     if not source.named and column is source.columns[0] and sample[0] in (0, 1) and (steps == 1).all():

@@ -82,7 +82,7 @@ def text_blocks(path: Path, encoding: str, is_json: bool = False) -> Iterator[st
                 rest = file.readline(longest + 1)
                 check_limit(limit, len(rest), "write one step a line")
                 lines = [block, rest]
-                is_open = not is_json and (block.count('"') + rest.count('"')) % 2
+                is_open = not is_json and sum(text.count('"') for text in lines if '"' in text) % 2
                 while is_open and len(lines) < 1000 and (line := file.readline(longest)):
                     lines.append(line)
                     is_open ^= line.count('"') % 2

@@ -25,7 +25,7 @@ def rows_of_zeros(table: dict[str, NDArray[Any]], names: tuple[str, ...], starts
     last = np.append(starts[1:], True)
     if "0" not in names or states.shape[1] < 2 or states[last].any(axis=1).all() or is_whole(states[:10_000]):
         return np.False_
-    zero: Flags = ~states.any(axis=1)
+    zero = np.asarray(~states.any(axis=1))
     # A task that does pass through the origin shows it elsewhere than at the end of an episode.
     if (zero[:-1] & ~zero[1:] & ~last[:-1]).any():
         return np.False_

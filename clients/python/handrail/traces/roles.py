@@ -172,8 +172,8 @@ def _find_features(
                 raise TraceError(f"{name!r} cannot be used ({reason}): choose other columns with --features")
         chosen = [column for column, role in roles.items() if role in (None, Role.OBSERVATION)]
     for column in chosen:
-        if reason := useless(column.values):
-            left_out[column.name] = reason
+        if why := useless(column.values):
+            left_out[column.name] = why
     return [part for column in chosen if column.name not in left_out for part in chooser.parts_of[column]]
 
 

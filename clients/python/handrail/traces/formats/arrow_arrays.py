@@ -25,7 +25,8 @@ def to_numpy(array: pa.Array) -> NDArray[Any]:
 
 
 def to_mask(array: pa.Array) -> NDArray[np.bool_]:
-    return to_numpy(array) == 1
+    mask: NDArray[np.bool_] = to_numpy(array) == 1
+    return mask
 
 
 def from_texts(texts: Sequence[str]) -> pa.Array:

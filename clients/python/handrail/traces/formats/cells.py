@@ -44,7 +44,7 @@ class TextColumn:
     def __init__(self, name: str, options: ReadOptions, spelling: Spelling, labelled: bool = False) -> None:
         self.name, self.spelling = name, spelling
         self.labelled = labelled or is_named(name, options.categorical)
-        self.wanted = self.labelled or is_named(name, [options.episode] if options.episode else [])
+        self.verbatim = is_named(name, [*options.categorical, *filter(None, [options.episode])])
         self.missing = {word.casefold() for word in options.missing}
         self.rows = self.width = 0
         self.unusable: str | None = "ignored" if is_named(name, options.ignore) else None
@@ -75,7 +75,7 @@ class TextColumn:
         first = cells.filter(pc.match_substring_regex(cells, r"\S")).slice(0, 50).to_pylist()
         sample = [text for cell in first if (text := spelled.bare(cell)) not in spelled.MISSING]
         self.seen_a_value = bool(first)
-        if not sample or self.wanted or self.unusable:
+        if not sample or self.labelled or self.verbatim or self.unusable:
             return
         is_state = role_of(self.name) in (Role.OBSERVATION, Role.NEXT) and not any(
             map(spelled.is_number, sample)
@@ -141,7 +141,7 @@ class TextColumn:
             codes = np.full(len(numbers), -1, np.int32)
             codes[rows] = np.array([code for _, code in meanings])[indexes]
             self._codes.put(start, codes)
-        if len(self._words) > _MOST_WORDS and not (self.wanted or role_of(self.name) is Role.EPISODE):
+        if len(self._words) > _MOST_WORDS and not (self.verbatim or role_of(self.name) is Role.EPISODE):
             self.unusable = "free text"
 
     def _meaning(self, cell: str) -> tuple[float, int]:
@@ -173,7 +173,7 @@ class TextColumn:
             and len(values) <= len(stray)
             and worded.sum() > np.count_nonzero(number_codes >= 0)
         )
-        if not self.width and (few or role_of(self.name) is Role.EPISODE):
+        if not self.width and (few or (role_of(self.name) is Role.EPISODE and len(stray) >= len(values))):
             codes = np.where(number_codes >= 0, number_codes + len(words), codes)
             return self._as_words(source, codes, [*words, *map(number_label, values)])
         place = int(np.argmax(worded))
@@ -187,10 +187,14 @@ class TextColumn:
         raise TraceError(f"{locate(row)}: {self.name!r} holds numbers but has {word!r}: {remedy}")
 
     def _as_words(self, source: Source, codes: NDArray[Any], words: list[str]) -> Words:
-        if self.wanted or role_of(self.name) is Role.EPISODE:
+        if self.verbatim or role_of(self.name) is Role.EPISODE:
             return Words.of(codes, words)
         measured = [word for word in words if spelled.WITH_UNIT.fullmatch(word) and not word.isalnum()]
-        if len(measured) > max(len(words) * 0.9, 2) and role_of(self.name) is not Role.ACTION:
+        if (
+            len(measured) > max(len(words) * 0.9, 2)
+            and not self.labelled
+            and role_of(self.name) is not Role.ACTION
+        ):
             raise TraceError(
                 f"{self.name!r} holds numbers with units, such as {measured[0]!r}: remove the units, "
                 f"or say --categorical {self.name!r} if they are labels"

@@ -143,7 +143,7 @@ def _episodic_action(leaves: list[Leaf], options: ReadOptions) -> Leaf | None:
 
 
 def _lengths(lists: pa.Array) -> NDArray[np.int64]:
-    return np.nan_to_num(to_numpy(pc.list_value_length(lists))).astype(np.int64)
+    return np.asarray(np.nan_to_num(to_numpy(pc.list_value_length(lists))), np.int64)
 
 
 def _column(leaf: Leaf, within: Source, by_episode: bool, options: ReadOptions) -> Column | str:

@@ -97,6 +97,9 @@ def _unfolded(value: Any, options: ReadOptions, line: int, depth: int) -> Iterat
         raise TraceError(
             f'line {line} holds {value!r:.40}, not a record such as {{"obs": [0.1], "action": 1}}'
         )
+    if (frame := _data_frame(value)) is not None:
+        yield from _unfolded(frame, options, line, depth + 1)
+        return
     record = _flattened(value, "", depth)
     lists = {name: each for name, each in record.items() if type(each) is list}
     action = (
@@ -126,6 +129,22 @@ def _unfolded(value: Any, options: ReadOptions, line: int, depth: int) -> Iterat
         yield False, record
 
 
+def _data_frame(value: Record) -> list[Record] | None:
+    """The rows of a whole frame from pandas, written split or by columns."""
+    if (
+        isinstance(value.get("columns"), list)
+        and isinstance(value.get("data"), list)
+        and all(isinstance(row, list) for row in value["data"])
+    ):
+        return [dict(zip(map(str, value["columns"]), row, strict=True)) for row in value["data"]]
+    first = next(iter(value.values()), None)
+    if not isinstance(first, dict) or not first or not all(row.isdecimal() for row in first):
+        return None
+    if not all(isinstance(column, dict) and column.keys() == first.keys() for column in value.values()):
+        return None
+    return [{name: column[row] for name, column in value.items()} for row in first]
+
+
 def _holds_records(value: Any) -> bool:
     while isinstance(value, list) and value:
         value = value[0]
@@ -147,7 +166,7 @@ def _flattened(record: Record, prefix: str, depth: int) -> Record:
     if not prefix and dict not in map(type, record.values()):
         return record
     check_limit("levels of nesting", depth, "flatten the records")
-    flat = {}
+    flat: Record = {}
     for name, value in record.items():
         flat |= (
             _flattened(value, f"{prefix}{name}.", depth + 1)

@@ -84,12 +84,14 @@ def arrange(arrays: Arrays, left_out: dict[str, str], options: ReadOptions) -> S
 
 def _with_fields(arrays: Arrays, left_out: dict[str, str]) -> Arrays:
     """Each field of a structured array is an array of its own."""
-    plain = {}
+    plain: Arrays = {}
     for name, array in arrays.items():
         if array.dtype.names:
             whole = array.load()
             prefix = f"{name}/" if len(arrays) > 1 and role_of(name) is Role.OBSERVATION else ""
             plain |= _with_fields({prefix + f: Array.holding(whole[f]) for f in array.dtype.names}, left_out)
+        elif 0 in array.shape[1:]:
+            left_out[name] = "empty"
         elif array.dtype.kind in "biufUSO":
             plain[name] = array
         else:
@@ -208,7 +210,7 @@ def _lengths(arrays: Arrays, episodes: int) -> Array | None:
 
 def _is_padded(arrays: Arrays, action: Array) -> bool:
     """Whether the arrays have two axes, episode and time, in front of each step's values."""
-    if len(action.shape) < 2:
+    if len(action.shape) < 2 or not action.shape[0]:
         return False
     states = _states(arrays)
     if states is None or len(states.shape) < 3:
@@ -226,8 +228,8 @@ def _padded(arrays: Arrays, action: Array) -> Source:
         n: a for n, a in arrays.items() if a.shape[:2] in ((episodes, longest), (episodes, longest + 1))
     }
     steps, told_by = _real_steps(arrays, stepwise, action)
-    if ((steps < 0) | (steps > longest)).any():
-        raise TraceError(f"{told_by} gives an episode {steps.max():,} steps, but the arrays hold {longest:,}")
+    if len(wrong := steps[(steps < 0) | (steps > longest)]):
+        raise TraceError(f"{told_by} gives an episode {wrong[0]:,} steps, but the arrays hold {longest:,}")
 
     def unpadded(array: Array, lengths: Lengths) -> NDArray[Any]:
         rows: NDArray[Any] = array.load()[np.arange(array.shape[1]) < lengths[:, None]]
@@ -259,7 +261,7 @@ def _is_time_first(arrays: Arrays, action: Array) -> bool:
         return True
     if action.shape[0] <= action.shape[1] or states.dtype.kind not in "biuf":
         return False
-    corner = np.nan_to_num(states.load()[:200, :200].astype(np.float64))
+    corner = np.nan_to_num(states.load()[:200, :200].astype(np.float64), posinf=0, neginf=0)
     if not corner[:, -1].any(axis=-1).all() and corner[:, 0].any(axis=-1).all():
         return False  # Padding at the end of the second axis.
     down, across = (np.abs(np.diff(corner, axis=axis)).mean() for axis in (0, 1))
@@ -270,7 +272,9 @@ def _real_steps(arrays: Arrays, stepwise: Arrays, action: Array) -> tuple[Length
     """How many steps of each episode are not padding, and what says so."""
     episodes, longest = action.shape[:2]
     if lengths := _lengths(arrays, episodes):
-        return lengths.load().astype(np.int64), next(name for name in arrays if arrays[name] is lengths)
+        return np.nan_to_num(lengths.load(), posinf=-1, neginf=-1, nan=-1).astype(np.int64), next(
+            name for name in arrays if arrays[name] is lengths
+        )
 
     def per_step(array: Array) -> NDArray[Any]:
         return array.load()[:, :longest].reshape(episodes, longest, -1)

@@ -9,14 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from numpy.lib import format as npy
+import numpy as np
 from numpy.typing import NDArray
 
 from handrail.errors import TraceError
 from handrail.traces.formats.layouts import Array, Arrays
 from handrail.traces.vocabulary import Role, listed, role_of
 
-Opener = Callable[[], IO[bytes]]
+npy: Any = np.lib.format  # NumPy gives these functions no types.
+Opener = Callable[[], IO[Any]]
 
 
 def open_npz(path: Path, stack: ExitStack) -> tuple[Arrays, dict[str, str]]:
@@ -64,4 +65,4 @@ def _arrays(members: dict[str, Opener]) -> tuple[Arrays, dict[str, str]]:
 
 def _read(opener: Opener) -> NDArray[Any]:
     with opener() as file:
-        return npy.read_array(file, allow_pickle=False)
+        return np.asarray(npy.read_array(file, allow_pickle=False))

@@ -73,7 +73,7 @@ def vector_width(cell: str, bracketed: bool = True) -> int:
 
 
 def find_spelling(cells: Iterable[str], decimal: str | None) -> Spelling:
-    """Tell the decimal mark from a sample of cells. 1,234 alone could be either."""
+    """Tell the decimal mark from cells that hold a point or a comma. 1,234 alone could be either."""
     if decimal is not None:
         return Spelling(decimal, grouped=True)
     votes, unsure = {".": 0, ",": 0}, None
@@ -81,8 +81,7 @@ def find_spelling(cells: Iterable[str], decimal: str | None) -> Spelling:
         readable = [
             mark
             for mark in votes
-            if ("," in cell or "." in cell)
-            and Spelling(mark, grouped=True).number(cell) is not None
+            if Spelling(mark, grouped=True).number(cell) is not None
             and not (mark == "," and "," not in cell and Spelling().number(cell) is not None)
         ]
         if len(readable) == 1 and not re.fullmatch(r"[-+]?[1-9]\d{0,2}\.\d{3}", cell):

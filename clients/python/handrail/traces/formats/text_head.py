@@ -19,7 +19,8 @@ from handrail.traces.vocabulary import Role, role_of
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 _OPEN_VECTOR = re.compile(r"(?<![^,;|\s])\[[-+.\d\s,eEnaif]+\](?![^,;|\s])")
-_SAMPLE_CELLS = 4_000
+_MARKED_NUMBER = re.compile(r"[^.,:\[(]{0,30}[.,][\d.,eE+-]+")
+_SAMPLE_CELLS = 300
 # Not #N/A, #1 or #ff0000, which are values.
 COMMENT = r"#($|[^A-Za-z0-9]|[A-Za-z][a-z]*([ :_=]|$))"
 
@@ -82,15 +83,18 @@ def read_head(text: str, options: ReadOptions) -> Head:
         raise TraceError("the trace is empty: the file holds no rows")
     width = _usual_width(records)
     check_limit("columns", width)
-    if options.header is not False and (declared := declarations([r.cells for r in everything[:3]])):
-        rows = len(everything[:3]) if declared[1] else 1
-        head = Head(dialect, [each.name for each in declared[0]], everything[rows - 1].last_line)
-        head.declared, head.header = declared[0], everything[0].cells
-    else:
-        head = _find_header(dialect, everything, records, width, options.header)
+    full = [record for record in records if len(record.cells) == width][-50:]
+    used = max(max(index for index, cell in enumerate(record.cells) if cell) for record in full) + 1
+    start = _first_of_table(records, width, used)
+    head = None if options.header is False else _orange_header(dialect, everything, records[start:])
+    if head is None:
+        comments = [
+            each for each in everything if each.is_comment and each.last_line < records[start].first_line
+        ]
+        head = _find_header(dialect, comments, records[start:], (width, used), options.header)
     data = [record.cells for record in records if record.first_line > head.skip]
-    cells = [cell for row in data for cell in row][:_SAMPLE_CELLS]
-    head.spelling = spelled.find_spelling(dict.fromkeys(cells), options.decimal)
+    marked = list(dict.fromkeys(cell for row in data for cell in row if _MARKED_NUMBER.fullmatch(cell)))
+    head.spelling = spelled.find_spelling(marked[:_SAMPLE_CELLS], options.decimal)
     return head
 
 
@@ -132,21 +136,36 @@ def _is_value(cell: str) -> bool:
     return spelled.is_number(cell) or bool(spelled.vector_width(cell) or spelled.TIME.fullmatch(cell[:60]))
 
 
-def _find_header(
-    dialect: Dialect, everything: list[Record], records: list[Record], width: int, has_header: bool | None
-) -> Head:
-    full = [record for record in records if len(record.cells) == width][-50:]
-    used = max(max(index for index, cell in enumerate(record.cells) if cell) for record in full) + 1
+def _first_of_table(records: list[Record], width: int, used: int) -> int:
+    """Where the title ends. `used` counts the columns without those that trailing separators make."""
     start = next((i for i, record in enumerate(records) if not _is_title(record.cells, width, used)), 0)
     # A line one cell short is a header from R, unless a whole header follows it.
     while len(records[start].cells) < used and start + 2 < len(records):
         if any(map(_is_value, records[start + 1].cells)) or not any(map(_is_value, records[-1].cells)):
             break
         start += 1
-    first, rest = (
-        records[start],
-        [record.cells for record in records[start + 1 :][:50] if len(record.cells) == width],
-    )
+    return start
+
+
+def _orange_header(dialect: Dialect, everything: list[Record], records: list[Record]) -> Head | None:
+    # Its third row, of flags, may be empty.
+    for rows in (records[:3], everything[everything.index(records[0]) :][:3]):
+        if found := declarations([record.cells for record in rows]):
+            declared, has_three_rows = found
+            skip = rows[2 if has_three_rows else 0].last_line
+            return Head(dialect, [each.name for each in declared], skip, rows[0].cells, declared=declared)
+    return None
+
+
+def _find_header(
+    dialect: Dialect,
+    comments: list[Record],
+    records: list[Record],
+    widths: tuple[int, int],
+    has_header: bool | None,
+) -> Head:
+    (width, used), first = widths, records[0]
+    rest = [record.cells for record in records[1:51] if len(record.cells) == width]
     numeric = [sum(_is_value(row[index]) for row in rest) > len(rest) / 2 for index in range(width)]
     names = first.cells
     if len(names) == width - 1 and used == width:
@@ -156,13 +175,11 @@ def _find_header(
     names = names + [""] * (width - len(names))
 
     if has_header is None:
-        has_header = _is_header(names, rest, numeric)
+        has_header = _is_header(names[:width], rest, numeric)
     if not has_header:
         numbered = [f"column_{index + 1}" for index in range(width)]
         # NumPy's savetxt writes the header as a comment.
-        for record in [each for each in everything if each.is_comment and each.last_line < first.first_line][
-            -1:
-        ]:
+        for record in comments[-1:]:
             cells = [record.cells[0].lstrip("# "), *record.cells[1:]]
             cells = cells[1:] if dialect.separator == " " and not cells[0] else cells
             if len(cells) == width and all(not _is_value(cell) for cell in cells):
@@ -180,8 +197,8 @@ def _find_header(
         )
     names = [tidy(name) or (f"column_{index + 1}" if index else "") for index, name in enumerate(names)]
     head = Head(dialect, names, first.last_line, first.cells)
-    if len(rest) > 2 and sum(numeric) > 1 and _is_units(records[start + 1].cells, numeric):
-        head.skip = records[start + 1].last_line
+    if len(rest) > 2 and sum(numeric) > 1 and _is_units(records[1].cells, numeric):
+        head.skip = records[1].last_line
         head.notes.append(f"line {head.skip} was skipped as a row of units")
     return head
 
@@ -210,16 +227,14 @@ def _is_header(cells: list[str], rest: list[list[str]], numeric: list[bool]) -> 
     ]
     if not rest:
         return not numbers
+    # A name seldom comes back as a value in its own column.
+    data = [row for row in rest if row != cells]
+    unique = [index for index in words if all(row[index] != cells[index] for row in data)]
+    named = any(role_of(cells[index]) for index in unique)
     if any(numeric):
         over_numbers = sum(numeric[index] for index in words)
-        named = any(role_of(cells[index]) for index in words)
         return over_numbers > len(numbers) or named or (not numbers and len(words) == len(cells))
-    if len(cells) == 1:
-        return role_of(cells[0]) is not None
-    recurring = sum(any(row[index] == cells[index] for row in rest) for index in words)
-    return recurring <= len(words) / 3 or any(
-        role_of(cells[index]) for index in words if len(cells[index]) > 3
-    )
+    return named or (len(cells) > 1 and len(unique) >= len(words) * 2 / 3)
 
 
 def _is_units(cells: list[str], numeric: list[bool]) -> bool:
