@@ -7,6 +7,7 @@ Orange's four sample sets are always used. In a CSV file, the first column is th
 
 import argparse
 import csv
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -86,6 +87,7 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="one 10-fold split for each")
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
     arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", "The least populated class")  # The zoo has four amphibians.
     traces = dict(tables(arguments.tables))
     print(f"| Accuracy, size | {' | '.join(traces)} | Mean |\n{'| --- ' * (len(traces) + 2)}|")
     for name in arguments.learners:

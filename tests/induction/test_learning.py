@@ -34,7 +34,7 @@ def test_a_box_is_found_exactly_through_noise(algorithm):
     states = random.uniform(-1, 1, (6000, 4))
     true = (states[:, 0] > 0.3) & (states[:, 2] <= -0.2)
     rules = induce(states, (true ^ (random.random(6000) < 0.05)).astype(int), algorithm=algorithm)
-    assert rules.size == 2
+    assert rules.size == 2, rules.text
     assert accuracy(rules, states, true.astype(int)) > 0.998
 
 
@@ -113,7 +113,8 @@ def test_the_limits_hold_and_no_bound_is_repeated(algorithm, max_length, simplif
 
 def test_pure_noise_gives_next_to_no_rules(algorithm):
     random = np.random.default_rng(9)
-    assert induce(random.random((5000, 5)), random.random(5000) < 0.3, algorithm=algorithm).size <= 4
+    rules = induce(random.random((5000, 5)), random.random(5000) < 0.3, algorithm=algorithm)
+    assert rules.size <= 4, rules.text
 
 
 def test_a_larger_budget_is_kept_and_buys_accuracy(algorithm):
@@ -138,7 +139,7 @@ def test_a_line_is_written_with_short_numbers_whatever_the_units(algorithm):
     states = np.random.default_rng(13).normal(size=(5000, 3)) * [1, 1000, 1]
     actions = states[:, 0] - 0.0005 * states[:, 1] > 0.4
     rules = induce(states, actions, features=["y", "x", "z"], algorithm=algorithm, linear=True)
-    assert rules.size == 2
+    assert rules.size == 2, rules.text
     assert rules.describe(0).startswith(("if y - 0.0005 * x > 0.4 ", "if y - 0.0005 * x <= 0.4 "))
 
 
@@ -172,7 +173,7 @@ def test_a_missing_value_can_be_what_decides(algorithm, linear):
     states[:, 2], states[:, 3] = np.nan, 7
     actions = np.where(np.isnan(states[:, 0]), 2, states[:, 0] > 0.5)
     rules = induce(states, actions, algorithm=algorithm, linear=linear)
-    assert rules.size == 2
+    assert rules.size == 2, rules.text
     assert accuracy(rules, states, actions) == 1
 
 
@@ -186,5 +187,5 @@ def test_a_trace_too_large_to_search_whole_still_gives_exact_rules(algorithm):
     states = np.random.default_rng(17).random((600_000, 2), np.float32)
     actions = (states[:, 0] > 0.123456) & (states[:, 1] <= 0.87654)
     rules = induce(states, actions, algorithm=algorithm)
-    assert rules.size == 2
+    assert rules.size == 2, rules.text
     assert np.array_equal(rules.predict(states), actions)

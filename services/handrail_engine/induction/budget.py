@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,31 +19,38 @@ _ROUNDS = 6
 _MOST_ACTIONS_TRIED = 6
 
 
-def shrinking(search: Search, draft: Draft, max_size: int) -> Iterator[Draft]:
-    """Ever smaller drafts, the last within `max_size`."""
+def shrinking(search: Search, draft: Draft, stop: float = 0) -> Iterator[Draft]:
+    """Ever smaller drafts, down to no rules, with a step at the size `stop` on the way."""
     board = Board(search.sample, draft)
-    while board.size > max_size:
-        target = max(max_size, int(board.size * _SHRINK))
+    while board.size:
+        target = int(max(stop if board.size > stop else 0, board.size * _SHRINK))
         _trim(board, target)
-        sweep(search, board, price_of_a_mention(board.errors()), target)
+        sweep(search, board, price_of_a_mention(board), target)
         yield board.draft()
 
 
-def within_budget(search: Search, draft: Draft, max_size: int) -> Draft:
-    if draft.size <= max_size:
-        return draft
-    *_, shrunk = shrinking(search, draft, max_size)
-    starts = [shrunk]
+def within_budget(search: Search, draft: Draft, max_size: float) -> Draft:
+    """The best draft found within the size, which may be infinite, by wider moves than `simplify` makes."""
+    sample = search.sample
+    price = price_of_a_mention(Board(sample, draft))
+
+    def loss(candidate: Draft) -> float:
+        return Board(sample, candidate).loss(price) if candidate.size <= max_size else math.inf
+
+    # Shrinking goes on past the limit: it may find a shorter way to say as much.
+    starts = [min((draft, *shrinking(search, draft, max_size)), key=loss)]
     if max_size <= _SMALL:
-        likely = np.argsort(-search.sample.totals, kind="stable")[:3].tolist()
-        starts += [Draft((), action, draft.ordered) for action in likely if search.sample.totals[action]]
-    price = price_of_a_mention(Board(search.sample, draft).errors())
-    boards = (_exchange(search, Board(search.sample, start), price, max_size) for start in starts)
-    return min(boards, key=lambda board: board.loss(price)).draft()
+        likely = (-sample.totals).argsort(kind="stable")[:3].tolist()
+        empty = [Draft((), action, draft.ordered) for action in likely if sample.totals[action]]
+        plain = search.without_lines()
+        starts.append(min((_exchange(plain, start, price, max_size) for start in empty), key=loss))
+        starts += empty[:1] if search.linear else []
+    return min((_exchange(search, start, price, max_size) for start in starts), key=loss)
 
 
-def _exchange(search: Search, board: Board, price: float, max_size: float) -> Board:
+def _exchange(search: Search, draft: Draft, price: float, max_size: float) -> Draft:
     """Add a rule for each action in turn, trim back to the budget, and keep what is better."""
+    board = Board(search.sample, draft)
     loss = board.loss(price)
     for _ in range(_ROUNDS):
         before = loss
@@ -60,7 +68,7 @@ def _exchange(search: Search, board: Board, price: float, max_size: float) -> Bo
                     board, loss = trial, trial_loss
         if loss > before - price:
             break
-    return board
+    return board.draft()
 
 
 def _trim(board: Board, max_size: int) -> None:

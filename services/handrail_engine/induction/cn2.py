@@ -7,13 +7,11 @@ import math
 import numpy as np
 
 from handrail_engine.induction import kernels
-from handrail_engine.induction.draft import Draft, Goal, Rule, as_list
+from handrail_engine.induction.draft import Draft, Floats, Goal, Rows, Rule, as_list
 from handrail_engine.induction.search import Found, Search
 
 MOST_RULES = 500
 HEAVIEST_VOTE = 5
-_SMOOTHING = 0.06
-"""The m of the m-estimate, as a share of the action's rows: enough to prefer broad rules to pure slivers."""
 _SIGNIFICANT = 2.7
 """The likelihood ratio that chance exceeds one time in ten."""
 
@@ -22,7 +20,9 @@ def _goal(search: Search, action: int, prior: float, weight: float, laplace: boo
     if laplace:
         actions = float(np.count_nonzero(search.sample.totals))
         return Goal(action, kernels.M_ESTIMATE, 1 / actions, actions, search.min_coverage)
-    return Goal(action, kernels.M_ESTIMATE, prior, 2 + _SMOOTHING * weight, search.min_coverage)
+    # An m this large prefers broad rules to pure slivers, and most of all where there are few rows.
+    m = 4 * math.sqrt(weight) + 0.03 * weight
+    return Goal(action, kernels.M_ESTIMATE, prior, m, search.min_coverage)
 
 
 def _beats_chance(found: Found, prior: float) -> bool:
@@ -66,16 +66,23 @@ def ordered(search: Search, laplace: bool) -> Draft:
     sample = search.sample
     rules: list[Rule] = []
     rows, left = sample.everything, sample.totals
-    while len(rules) < MOST_RULES and np.count_nonzero(left > 1e-6) > 1:
-        present = np.flatnonzero(left > 1e-6).tolist()
-        # One prior for all, or the commonest action would win with rules that say nothing.
-        weight = (len(sample) + float(left.sum())) / 2 / len(present)
-        goals = [_goal(search, action, 1 / len(present), weight, laplace) for action in present]
-        found = search.best_rule(rows, goals)
-        if found is None or not _beats_chance(found, found.goal.prior):
-            break
+    while len(rules) < MOST_RULES and (found := _next_in_list(search, rows, left, laplace)):
         rules.append(Rule(found.conditions, found.goal.action))
         fires = sample.fires(found.conditions)
         left = left - sample.action_weights(sample.narrow(rows, fires))
         rows = sample.narrow(rows, ~fires)
     return as_list(rules, sample.majority(rows))
+
+
+def _next_in_list(search: Search, rows: Rows, left: Floats, laplace: bool) -> Found | None:
+    """The most precise rule that beats chance. `left` is each action's weight in the rows."""
+    actions, remaining = np.flatnonzero(left > 1e-6).tolist(), float(left.sum())
+    if len(actions) < 2:
+        return None
+    weight = (len(search.sample) + remaining) / 2 / len(actions)
+    goals = [_goal(search, action, 1 / len(actions), weight, laplace) for action in actions]
+    while found := search.best_rule(rows, goals):
+        if _beats_chance(found, float(left[found.goal.action]) / remaining):
+            return found
+        goals.remove(found.goal)  # A common action's rules look precise even when they say nothing.
+    return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,6 +13,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
+
+_CATEGORY_COST = 0.35
+"""A condition's cost is its chance to fit noise. A threshold, which can go in many places, costs 1."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +56,9 @@ class Members:
 
     @property
     def cost(self) -> float:
-        """Every further name is one more chance to fit noise, and one more word to read."""
-        return 1 + 0.5 * max(0, min(len(self.categories), self.known - len(self.categories)) - 1)
+        """Every name is one more choice, and a wider one where there are many categories."""
+        names = max(1, min(len(self.categories), self.known - len(self.categories)))
+        return _CATEGORY_COST * names * max(1, math.log2(self.known) / 3)
 
     def holds(self, columns: Floats) -> Mask:
         member = np.zeros(self.known + 1, np.bool_)
@@ -68,7 +73,7 @@ class Missing:
     feature: int
     negated: bool
     size = 1
-    cost = 1.0
+    cost = _CATEGORY_COST
 
     def holds(self, columns: Floats) -> Mask:
         missing: Mask = np.isnan(columns[self.feature])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -72,14 +73,14 @@ class Learner:
             draft = cover(search, laplace=settings.scoring == "laplace")
         if settings.simplify:
             draft = simplify(search, draft)
-        if settings.max_size is not None:
-            draft = within_budget(search, draft, settings.max_size)
+        if settings.max_size is not None or (settings.linear and settings.simplify):
+            draft = within_budget(search, draft, settings.max_size or math.inf)
         self._draft = place_thresholds(search, draft, move=settings.simplify)
         self.rules = write_rules(self._draft, self._trace)
 
     def smaller(self) -> Iterator[RuleSet]:
         """The rules cut down step by step, to none at all."""
-        for draft in shrinking(self._search, self._draft, 0):
+        for draft in shrinking(self._search, self._draft):
             yield write_rules(place_thresholds(self._search, draft, move=True), self._trace)
 
 

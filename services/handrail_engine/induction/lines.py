@@ -15,6 +15,7 @@ MOST_FEATURES = 12
 """Pairs are formed among this many features: those that do best alone."""
 _ANGLES = 8
 _STEP = math.pi / _ANGLES
+_FINE_BINS = 256
 _REACH = 3.01
 """Bins span this many standard deviations each way: not a whole number, so that grid data miss the edges."""
 _LEAST_SHARE = 0.02
@@ -25,7 +26,7 @@ def best_line(sample: Sample, features: Rows, rows: Rows, goal: Goal, near: Boun
     """`near` is a line that is being replaced: slopes close to its own are tried too."""
     if len(rows) < 8:
         return None
-    seen = sample.columns[features[:, None], _thinned(rows, 1024)]
+    seen = sample.columns[features[:, None], _thinned(rows, 512)]
     present = ~np.isnan(seen)
     means = np.where(present, seen, 0).sum(axis=1) / np.maximum(present.sum(axis=1), 1)
     centred = np.where(present, seen - means[:, None], 0)
@@ -82,7 +83,9 @@ class _Planes:
         sample, goal, some = self.sample, self.goal, _thinned(rows, most_rows)
         counts, best = np.zeros((len(lines), bins + 1, 2)), np.empty((len(lines), 4, 4))
         weights = sample.weights[some].astype(np.float64) * (len(rows) / len(some))
-        values = sample.columns[self.features[:, None], some]
+        values = np.empty((len(self.features), len(some)))
+        for used in set(np.concatenate(pairs).tolist()):
+            sample.columns[self.features[used]].take(some, out=values[used], mode="clip")
         sides = sample.actions[some] == goal.action
         kernels.project(values, sides, weights, *pairs, lines * bins, np.empty(len(some), np.int32), counts)
         kernels.scan(counts, np.full(len(lines), bins), goal.measure, goal.prior, goal.m, goal.least, best)
@@ -101,13 +104,19 @@ class _Planes:
 
     def best_of(self, candidates: list[tuple[int, int, float]], rows: Rows) -> Split | None:
         first, second, slopes = (np.array(column) for column in zip(*candidates, strict=True))
-        lines, bins = self.lines(first, second, np.ones(len(slopes)), slopes), 512
-        best = self.scan(lines, (first, second), rows, len(rows) + 1, bins)
+        lines = self.lines(first, second, np.ones(len(slopes)), slopes)
+        rough = self.scan(lines, (first, second), rows, 3072, _FINE_BINS)
+        # Look again at the best few, with all the bins spread over the eight around each one's cut.
+        top = np.sort((-rough[:, :, 0].max(axis=1)).argsort(kind="stable")[:3])
+        cuts = rough[top, rough[top, :, 0].argmax(axis=1), 1]
+        first, second, slopes, lines = first[top], second[top], slopes[top], lines[top] * (_FINE_BINS / 8)
+        lines[:, 2] += 0.5 - (cuts + 1) / 8
+        best = self.scan(lines, (first, second), rows, len(rows) + 1, _FINE_BINS)
         line, test = divmod(int(best[:, :, 0].argmax()), 2)
         score, cut, positive, total = best[line, test].tolist()
         if score == -math.inf:
             return None
-        threshold = float(((cut + 1) / bins - lines[line, 2]) / lines[line, 0])
+        threshold = float(((cut + 1) / _FINE_BINS - lines[line, 2]) / lines[line, 0])
         feature, other = int(self.features[first[line]]), int(self.features[second[line]])
         bound = Bound(feature, test == kernels.ABOVE, threshold, other, float(slopes[line]))
         return Split(score, bound, positive, total)

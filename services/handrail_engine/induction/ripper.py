@@ -13,7 +13,7 @@ from handrail_engine.induction.search import Search
 
 _GROWING_SHARE = 2 / 3
 _SURPLUS_BITS = 64
-_RETRIES = 3
+_RETRIES = 5
 
 
 def ripper(search: Search, passes: int, random: np.random.Generator) -> Draft:

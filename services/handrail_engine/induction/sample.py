@@ -43,7 +43,7 @@ class Sample:
         self.codes = self._encode()
         self.bins: Rows = np.array([len(edges) + 1 for edges in self.edges], np.intp)
         self.mask: Callable[[Condition], Mask]
-        self.mask = lru_cache(maxsize=512)(lambda condition: condition.holds(columns))
+        self.mask = lru_cache(maxsize=256)(lambda condition: condition.holds(columns))
 
     def __len__(self) -> int:
         return len(self.actions)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -46,14 +47,18 @@ class Search:
     ) -> None:
         self.sample, self.max_length, self.beam_width = sample, max_length, beam_width
         self.min_coverage = min_coverage * (1 - 1e-6)  # Sums of float32 weights fall a little short.
-        self.checkpoint = checkpoint
-        """Called between units of work; it may raise to cancel."""
+        self.linear, self.checkpoint = linear, checkpoint
+        """`checkpoint` is called between units of work, and may raise to cancel."""
         self._counts = np.empty((len(sample.bins), kernels.BINS, 2))
         self._best = np.empty((len(sample.bins), 4, 4))
         self._categorical = np.array(list(sample.category_counts), np.intp)
-        numeric = np.delete(np.arange(len(sample.bins)), self._categorical)
-        self._paired = numeric if linear else numeric[:0]
+        self._numeric = np.delete(np.arange(len(sample.bins)), self._categorical)
         self._ranked_bins = np.empty((len(sample.bins), int(sample.bins.max())), np.intp)
+
+    def without_lines(self) -> Search:
+        plain = copy.copy(self)
+        plain.linear = False
+        return plain
 
     def splits(self, rows: Rows, goal: Goal, count: int, near: Condition | None = None) -> list[Split]:
         """The best few conditions on these rows, then the best line, which may resemble `near`."""
@@ -70,7 +75,7 @@ class Search:
             score, cut, positive, total = best[place].tolist()
             if score > -math.inf:
                 splits.append(Split(score, self._condition(*divmod(place, 4), int(cut)), positive, total))
-        if len(features := self._paired) >= 2:
+        if self.linear and len(features := self._numeric) >= 2:
             if len(features) > MOST_FEATURES:
                 alone = self._best[features, :, 0].max(axis=1)
                 features = features[(-alone).argsort(kind="stable")[:MOST_FEATURES]]

@@ -13,38 +13,52 @@ import numpy as np
 from handrail_engine.induction import kernels
 from handrail_engine.induction.board import Board
 from handrail_engine.induction.cn2 import HEAVIEST_VOTE
-from handrail_engine.induction.draft import Conjunction, Draft, Goal, Mask, Rule, conjoin, cost_of, without
+from handrail_engine.induction.draft import Draft, Goal, Mask, Rule, conjoin, cost_of, without
 from handrail_engine.induction.search import Search
 
 _ROUNDS = 2
-_E = 0
 _MOST_ADDED = 4
-_A, _B, _C, _M = 0.6, 0.2, 0.004, 0.5
 _ROUNDING = 1e-6
 
 
-def price_of_a_mention(errors: float) -> float:
+def price_of_a_mention(board: Board) -> float:
     """The rows that a mention must mend: more than luck would, and a visible share of the errors."""
-    return max(_A, _B * math.sqrt(errors), _C * errors)
+    errors = board.errors() + board.size  # On new rows, expect about one more error for each mention.
+    return max(0.7 + 0.25 * math.sqrt(errors), 0.004 * errors)
 
 
 def simplify(search: Search, draft: Draft) -> Draft:
     board = Board(search.sample, draft)
-    price = price_of_a_mention(board.errors())
+    price = price_of_a_mention(board)
     sweep(search, board, price)
-    board = _best_default(board, price)
+    board = _best_default(_best_prefix(board, price) if board.ordered else board, price)
     for _ in range(_ROUNDS):
-        price = price_of_a_mention(board.errors())
+        price = price_of_a_mention(board)
         # Covering leaves a vote with rows that are covered but outvoted. A list has none.
-        extended = (_E or not board.ordered) and _extend(search, board, price)
+        extended = not board.ordered and _extend(search, board, price)
         sweep(search, board, price)
         if not extended:
             break
     return board.draft()
 
 
+def _best_prefix(board: Board, price: float) -> Board:
+    """Cut off a list's tail if it does not pay as a whole, though each of its rules props up the others."""
+    sample, draft = board.sample, board.draft()
+    rows, left = sample.everything, sample.totals
+    spent, endings = 0.0, [(float(left.sum() - left.max()), 0, int(left.argmax()))]
+    for length, rule in enumerate(draft.rules, start=1):
+        fires = sample.fires(rule.conditions)
+        decided = sample.action_weights(sample.narrow(rows, fires))
+        rows, left = sample.narrow(rows, ~fires), left - decided
+        spent += float(decided.sum() - decided[rule.action]) + price * cost_of(rule.conditions)
+        endings.append((spent + float(left.sum() - left.max()), length, int(left.argmax())))
+    _, length, default = min(endings)
+    return Board(sample, Draft(draft.rules[:length], default, ordered=True))
+
+
 def _best_default(board: Board, price: float) -> Board:
-    """An action with many rules may be cheaper as the default, which no change to a single rule would find."""
+    """An action with many rules may be cheaper as the default, which no change to one rule would find."""
     best, least = board, board.loss(price)
     for action in sorted({rule.action for rule in board.rules} - {board.default}):
         trial = Board(board.sample, board.draft()._replace(default=action))
@@ -68,41 +82,43 @@ def _extend(search: Search, board: Board, price: float) -> bool:
     return len(board.rules) > before
 
 
-def sweep(search: Search, board: Board, price: float, max_size: float = math.inf) -> float:
-    """Refit every rule once, the last learned first, and return the improvement."""
-    search.checkpoint()
-    improvement = 0.0
+def sweep(search: Search, board: Board, price: float, max_size: float = math.inf) -> None:
+    """Refit every rule once, the last learned first."""
     for place in reversed(range(len(board.rules))):
-        improvement += refit(search, board, place, price, max_size)
+        search.checkpoint()
+        refit(search, board, place, price, max_size)
     board.settle_default()
-    return improvement
 
 
-def refit(search: Search, board: Board, place: int, price: float, max_size: float) -> float:
-    """Choose one rule's strength and conditions anew, or remove it. Returns the improvement."""
-    at_stake, improvement = _reweigh(board, place)
-    rule = board.rules[place]
-    room = max_size - board.size + rule.size
-
-    def worth(conditions: Conjunction) -> float:
-        return board.net(search.sample.fires(conditions, at_stake), rule.action) - price * cost_of(conditions)
-
+def refit(search: Search, board: Board, place: int, price: float, max_size: float) -> None:
+    """Choose one rule's strength and conditions anew, or remove it."""
+    at_stake = _reweigh(board, place)
+    sample, rule = search.sample, board.rules[place]
+    room = rule.size + max(0, max_size - board.size)
     conditions = rule.conditions
-    before = best = worth(conditions)
-    # Each condition in turn is replaced or dropped; the step past the end tries adding one.
+    worth = board.net(board.fires[place] & at_stake, rule.action) - price * cost_of(conditions)
+    # Each condition in turn is dropped or replaced; the step past the end tries adding one.
     for slot in (*reversed(range(len(conditions))), search.max_length):
-        for candidate in _alternatives(search, conditions, slot, at_stake, rule.action):
-            if candidate == conditions or sum(condition.size for condition in candidate) > max(
-                room, rule.size
-            ):
+        others = without(conditions, slot)
+        if len(others) == search.max_length:
+            continue
+        decided = sample.fires(others, at_stake)
+        replaced = conditions[slot] if slot < len(conditions) else None
+        splits = search.splits(np.flatnonzero(decided), Goal(rule.action, kernels.NET_GAIN), 1, replaced)
+        candidates = [(conjoin(others, split.condition), split.score) for split in splits]
+        if others and replaced:
+            candidates.insert(0, (others, board.net(decided, rule.action)))
+        for candidate, estimate in candidates:
+            cost = price * cost_of(candidate)
+            if estimate - cost <= worth + _ROUNDING or sum(part.size for part in candidate) > room:
                 continue
-            if (value := worth(candidate)) > best + _ROUNDING and search.covers_enough(candidate):
-                conditions, best = candidate, value
-    if best <= _ROUNDING:
+            value = board.net(sample.fires(candidate, at_stake), rule.action) - cost
+            if value > worth + _ROUNDING and search.covers_enough(candidate):
+                conditions, worth = candidate, value
+    if worth > _ROUNDING:
+        board.put(place, rule._replace(conditions=conditions))
+    else:
         board.remove(place)
-        return improvement - before
-    board.put(place, rule._replace(conditions=conditions))
-    return improvement + best - before
 
 
 def add_rule(search: Search, board: Board, action: int, strong: bool, price: float) -> bool:
@@ -115,7 +131,7 @@ def add_rule(search: Search, board: Board, action: int, strong: bool, price: flo
     if mended <= price:
         board.remove(place)
         return False
-    goal = Goal(action, kernels.M_ESTIMATE, mended / (mended + spoiled), 2 + mended * _M)
+    goal = Goal(action, kernels.M_ESTIMATE, mended / (mended + spoiled), 2 + mended / 2)
     found = search.best_rule(np.flatnonzero(at_stake), [goal])
     if found is None or not search.covers_enough(found.conditions):
         board.remove(place)
@@ -125,22 +141,8 @@ def add_rule(search: Search, board: Board, action: int, strong: bool, price: flo
     return len(board.rules) > place
 
 
-def _alternatives(
-    search: Search, conditions: Conjunction, slot: int, at_stake: Mask, action: int
-) -> list[Conjunction]:
-    """The conditions without the one in `slot`, and with the best others in its place."""
-    others = without(conditions, slot)
-    alternatives = [others] if others else []
-    if len(others) < search.max_length:
-        rows = np.flatnonzero(search.sample.fires(others, at_stake))
-        replaced = conditions[slot] if slot < len(conditions) else None
-        splits = search.splits(rows, Goal(action, kernels.NET_GAIN), 1, replaced)
-        alternatives += [conjoin(others, split.condition) for split in splits]
-    return alternatives
-
-
-def _reweigh(board: Board, place: int) -> tuple[Mask, float]:
-    """Give a rule its best weight, or place in the list. Returns its rows at stake, and the improvement."""
+def _reweigh(board: Board, place: int) -> Mask:
+    """Give a rule its best weight, or place in the list. Returns its rows at stake."""
     sample, rule = board.sample, board.rules[place]
     needed = board.needed(place)
     rows = np.flatnonzero(board.fires[place] & (needed != kernels.UNCONTESTED))
@@ -148,9 +150,8 @@ def _reweigh(board: Board, place: int) -> tuple[Mask, float]:
     signed = np.where(sample.actions[rows] == rule.action, sample.weights[rows], -sample.weights[rows])
     net = np.bincount(needed[rows], signed, strongest + 1)[: strongest + 1].cumsum()
     strength = int(net[1:].argmax()) + 1
-    improvement = float(net[strength] - net[rule.strength])
-    if board.ordered and improvement <= _ROUNDING:
+    if board.ordered and net[strength] <= net[rule.strength] + _ROUNDING:
         strength = rule.strength
     at_stake = needed <= strength
     board.put(place, rule._replace(strength=strength))
-    return at_stake, improvement
+    return at_stake

@@ -47,14 +47,17 @@ def _best_gap(
     sample: Sample, bound: Bound, action: int, rows: Rows, values: Floats, ordered: Floats, slack: float
 ) -> tuple[float, float] | None:
     """The range of thresholds that do best on the rows which this bound decides, give or take the slack."""
+    # The search has already found the right bin, so only the rows around it need sorting.
     decided = values[rows]
-    order = decided.argsort()
-    decided = decided[order]
-    present = int(decided.searchsorted(np.nan))
-    rows = rows[order[:present]]
+    nearby = np.concatenate([ordered[:1], np.sort(decided[~np.isnan(decided)]), ordered[-1:]])
+    cut = int(nearby.searchsorted(bound.threshold))
+    reach = max(100, len(sample) // 100)
+    low, high = nearby[max(0, cut - reach)], nearby[min(len(nearby) - 1, cut + reach)]
+    rows = rows[(decided >= low) & (decided <= high)]
+    rows = rows[values[rows].argsort()]
     signed = np.where(sample.actions[rows] == action, sample.weights[rows], -sample.weights[rows])
     # Gap k lies between fences k and k + 1, with k of the rows at or below it.
-    fences = np.concatenate([ordered[:1], decided[:present], ordered[-1:]])
+    fences = np.concatenate([[low], values[rows], [high]])
     net = np.concatenate([[0.0], signed.cumsum(dtype=np.float64)]) * (-1 if bound.above else 1)
     gaps = np.flatnonzero(fences[1:] > fences[:-1])
     if not len(gaps):
