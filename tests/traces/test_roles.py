@@ -203,3 +203,14 @@ def test_bad_bins_are_refused(read, options):
 def test_integer_actions_can_be_named(read):
     trace = read(table(x=X, action=[0, 2] * 3), action_names=["left", "coast", "right"])
     assert (trace.action_names, trace.actions.tolist()) == (("left", "coast", "right"), [0, 2] * 3)
+
+
+@pytest.mark.parametrize("name", ["next_pos", "position2", "position_after", "Q_left"])
+def test_what_is_logged_after_the_action_can_be_its_outcome(read, name):
+    assert read(table(position=X, action=ACTION, reward=X, **{name: X})).features == ("position",)
+
+
+def test_an_unknown_column_after_the_action_is_kept_and_pointed_out(read):
+    trace = read(table(position=X, action=ACTION, reward=X, fuel=X))
+    assert trace.features == ("position", "fuel")
+    assert trace.origin["notes"] == ["fuel: logged after the action; --ignore any that came of it"]

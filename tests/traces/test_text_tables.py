@@ -266,3 +266,9 @@ def test_spellings_that_were_merged_are_reported(read):
 
 def test_columns_that_pandas_numbered_bind_by_position(read):
     assert read(",0,1,action\n0,0.5,0.1,1\n1,0.2,0.3,0\n").features == ("obs_0", "obs_1")
+
+
+def test_printed_scalars_are_numbers_but_an_accountants_brackets_are_not(read):
+    assert played(read("x,action\n0.5,np.int64(1)\n0.2,0\n0.1,1\n0.3,tensor([0])\n0.4,0\n")) == list("10100")
+    with pytest.raises(TraceError, match=r"'\(0\.5\)'"):
+        read("x,action\n(0.5),0\n(0.2),1\n0.1,0\n")

@@ -60,6 +60,9 @@ def assign_roles(source: Source, options: ReadOptions) -> Roles:
             "the file holds actions but no states"
             + (f": it has only {reasons}; choose features with --features" if reasons else "")
         )
+    later = _after(action[0].column, source) if not asked and Role.REWARD in roles.values() else set()
+    if unsure := [part.name for part in features if part.column in later and roles[part.column] is None]:
+        source.notes.append(f"{listed(unsure, 8)}: logged after the action; --ignore any that came of it")
     others = {role: [column for column in roles if roles[column] is role] for role in Role}
     next_features = _pair_with_next(features, others[Role.NEXT], chooser)
     return Roles(action, features, next_features, others, _left_out(roles, left_out, features))
@@ -123,19 +126,35 @@ def _is_training_log(roles: dict[Column, Role | None]) -> bool:
     )
 
 
+def _after(action: Column, source: Source) -> set[Column]:
+    """Logs run state, action, outcome. A table that begins with its action has no such order."""
+    place = source.columns.index(action)
+    has_states_before = any(
+        words.role_of(column.name) in (None, Role.OBSERVATION) for column in source.columns[:place]
+    )
+    return set(source.columns[place + 1 :]) if has_states_before else set()
+
+
+def _is_second_state(column: Column, keys: set[str], after_action: bool) -> bool:
+    """`obs2` as a vector; or, after the action, `next_pos`, or `x2` beside `x`."""
+    name = key(column.name)
+    if name in ("obs_2", "s_2", "state_2") and column.width:
+        return True
+    return after_action and (name.startswith(("next_", "new_")) or name.replace("_2", "", 1) in keys - {name})
+
+
 def _refine(source: Source, roles: dict[Column, Role | None], action: Column, keep: set[Column]) -> None:
     """Give roles to the names that mean something only beside their values or their neighbours."""
     keys = {key(column.name) for column in roles}
     has_state = any(column.width for column in roles) or any(map(words.STATE_ELEMENT.fullmatch, keys))
     terse = key(action.name) == "a"
-    after_action = set(source.columns[source.columns.index(action) :])
+    after_action = _after(action, source)
+    is_outcome = after_action if Role.REWARD in roles.values() else set()
     for column, role in roles.items():
         name = key(column.name)
         if role is not None or column in keep:
             continue
-        if words.before_step(column.name) in keys or (
-            name in ("obs_2", "s_2", "state_2") and (column.width or (terse and keys >= {"s"}))
-        ):
+        if words.before_step(column.name) in keys or _is_second_state(column, keys, column in after_action):
             roles[column] = Role.NEXT
         elif name == "s" and column.width:
             roles[column] = Role.OBSERVATION
@@ -143,7 +162,7 @@ def _refine(source: Source, roles: dict[Column, Role | None], action: Column, ke
             roles[column] = Role.REWARD
         elif name == "d" and terse and "r" in keys:
             roles[column] = Role.DONE
-        elif has_state and words.MAYBE_OUTPUT.fullmatch(name):
+        elif (has_state or column in is_outcome) and words.MAYBE_OUTPUT.fullmatch(name):
             roles[column] = Role.BOOKKEEPING
         elif words.MAYBE_EPISODE.fullmatch(name) and comes_in_runs(column):
             roles[column] = Role.INDEX if Role.EPISODE in roles.values() else Role.EPISODE

@@ -65,7 +65,7 @@ _PATTERNS = {role: re.compile(pattern) for role, pattern in _NAMES.items()}
 # Names that mean these things only where the values, or the other columns, agree.
 MAYBE_ACTION = re.compile(
     r"action_(ids?|idx|index|name|label)|a|class|labels?|target|decision|class_label"
-    r"|move|command|choice"
+    r"|move|command|choice|(best|optimal|policy|greedy|human|player)_action"
 )
 MAYBE_EPISODE = re.compile(rf"(run|trial|game|batch|lot|session|match|demo|sequence)({_NUMBER})?")
 MAYBE_CLOCK = re.compile(
@@ -80,7 +80,7 @@ EPISODE_SPLITS = re.compile(rf"indices|({_EPISODE}_)?(splits|offsets|boundaries)
 VALID_STEPS = re.compile(r"(attention_|valid_)?masks?|valids?|is_valid|filled")
 
 _NEXT = re.compile(
-    r"(?:next|new)_?(.+)|(.+?)_(?:next|new|prime|tp_1|t_1)(_\d+)?|n(s(?:_\d+)?)|(s)p(_\d+)?|(s)_prime"
+    r"(?:next|new)_?(.+)|(.+?)_(?:next|new|after|prime|tp_1|t_1)(_\d+)?|n(s(?:_\d+)?)|(s)p(_\d+)?|(s)_prime"
 )
 _GROUP = re.compile(rf"{_STATE}[./](?P<member>.+)", re.IGNORECASE)
 

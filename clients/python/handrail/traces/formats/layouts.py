@@ -65,16 +65,13 @@ def arrange(arrays: Arrays, left_out: dict[str, str], options: ReadOptions) -> S
         return role_of(name) is Role.ACTION or is_named(name, [options.action or ""]) or name == "a"
 
     groups = _groups(arrays, is_action)
-    if len(groups) > 1 or any(prefix[-2:-1].isdigit() for prefix in groups):
+    prefix = next(iter(groups), "")
+    if len(groups) > 1 or prefix[-2:-1].isdigit():
         source = _one_group_an_episode(list(groups.values()), is_action)
         left_out = {
-            name.removeprefix(prefix): why
-            for name, why in left_out.items()
-            for prefix in list(groups)[:1]
-            if name.startswith(prefix)
+            name.removeprefix(prefix): why for name, why in left_out.items() if name.startswith(prefix)
         }
     else:
-        prefix = next(iter(groups), "")
         arrays = {name.removeprefix(prefix): array for name, array in arrays.items()}
         action = next((array for name, array in arrays.items() if is_action(name) and array.shape), None)
         source = _padded(arrays, action) if action and _is_padded(arrays, action) else _flat(arrays, action)
@@ -186,15 +183,19 @@ def _flat(arrays: Arrays, action: Array | None) -> Source:
     for name, array in arrays.items():
         if len(array.shape) == 1 and array.shape[0] < rows and array.dtype.kind in "iuf":
             if words.EPISODE_LENGTHS.fullmatch(key(name)):
-                lengths = array.load().astype(np.int64)
+                lengths = _counts(array)
             elif words.EPISODE_SPLITS.fullmatch(key(name)):
-                lengths = np.diff(np.union1d(array.load().astype(np.int64), [0, rows]))
+                lengths = np.diff(np.union1d(_counts(array), [0, rows]))
             else:
                 continue
             if lengths.sum() == rows and (lengths >= 0).all():
                 steps = lengths
     columns = {_column(name, arrays[name], 1, arrays[name].load): count for name, count in counts.items()}
     return align_flat(columns, rows, steps)
+
+
+def _counts(array: Array) -> Lengths:
+    return np.asarray(np.nan_to_num(array.load(), nan=-1, posinf=-1, neginf=-1), np.int64)
 
 
 def _states(arrays: Arrays) -> Array | None:
@@ -272,9 +273,7 @@ def _real_steps(arrays: Arrays, stepwise: Arrays, action: Array) -> tuple[Length
     """How many steps of each episode are not padding, and what says so."""
     episodes, longest = action.shape[:2]
     if lengths := _lengths(arrays, episodes):
-        return np.nan_to_num(lengths.load(), posinf=-1, neginf=-1, nan=-1).astype(np.int64), next(
-            name for name in arrays if arrays[name] is lengths
-        )
+        return _counts(lengths), next(name for name in arrays if arrays[name] is lengths)
 
     def per_step(array: Array) -> NDArray[Any]:
         return array.load()[:, :longest].reshape(episodes, longest, -1)

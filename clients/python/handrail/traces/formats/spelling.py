@@ -29,6 +29,8 @@ WITH_UNIT = re.compile(r"[-+(]?[$€£]? ?[-+]?\d[\d.,]*\)? ?[%°$€£A-Za-zµ/
 
 # The minus sign, and the full-width forms of ASCII.
 _TYPOGRAPHIC = {0x2212: ord("-")} | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+# Not (0.5), which is a negative number to an accountant, nor Zone(1).
+_BRACKETED = re.compile(r"(\[|\([^,]*,|((np|numpy)\.\w+|[Aa]rray|tensor)\().*[\])]", re.DOTALL)
 _OTHER = {".": ",", ",": "."}
 
 
@@ -40,6 +42,8 @@ class Spelling:
 
     def number(self, cell: str) -> float | None:
         cell = cell.translate(_TYPOGRAPHIC)
+        if vector_width(cell) == 1:
+            cell = re.sub(VECTOR_PUNCTUATION, "", cell).strip()
         marks = " '\u2019" + (_OTHER[self.decimal] if self.grouped else "")
         if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{marks}]\d{{3}})+([{self.decimal}]\d*)?", cell):
             cell = re.sub(f"[{marks}]", "", cell)
@@ -65,7 +69,7 @@ def is_number(cell: str) -> bool:
 
 def vector_width(cell: str, bracketed: bool = True) -> int:
     """How many numbers a printed list, tuple, array or tensor holds; 0 for any other cell."""
-    if bracketed and not re.fullmatch(r"([A-Za-z_][\w.]*\(|[\[(]).*[\])]", cell, re.DOTALL):
+    if bracketed and not _BRACKETED.fullmatch(cell):
         return 0
     items = re.sub(VECTOR_PUNCTUATION, " ", cell).split()
     known = rf"{PLAIN_NUMBER}|-?(?i:nan|inf|infinity|true|false|none|null)|\.\.\."
