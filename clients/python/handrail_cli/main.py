@@ -9,18 +9,19 @@ import typer
 
 import handrail
 from handrail.errors import HandrailError
-from handrail_cli import access, audit, induction, jobs, policies, rules, serving, training
+from handrail_cli import access, audit, demo, induction, jobs, policies, rules, serving, simulators, training
 from handrail_cli.framework import group
 from handrail_cli.terminal import note
 
 app = group("Carry what one agent has learned into the next, as rules that people read, edit and sign.")
-for commands in (induction.app, training.app, audit.app, serving.app):
+for commands in (demo.app, induction.app, training.app, audit.app, serving.app):
     app.add_typer(commands)
 for name, commands in {
     "rules": rules.app,
     "runs": jobs.app,
     "policies": policies.app,
     "traces": induction.traces,
+    "simulators": simulators.app,
     "experts": access.experts,
     "tokens": access.tokens,
     "audit": audit.audit,
