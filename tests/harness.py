@@ -164,8 +164,8 @@ class Site:
 
 
 @contextmanager
-def redis_server(port):
-    command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+def redis_server(port, *options):
+    command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", "", *options]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     try:
         eventually(lambda: listening(port))
