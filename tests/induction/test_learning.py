@@ -7,6 +7,8 @@ import pytest
 
 from handrail.rules import syntax
 from handrail.rules.ruleset import RuleSet
+from handrail.rules.support import rule_support
+from handrail.traces.table import Trace
 from handrail_engine import induce
 
 pytestmark = pytest.mark.parametrize("algorithm", ["cn2", "cn2-ordered", "ripper"])
@@ -104,7 +106,7 @@ def test_the_limits_hold_and_no_bound_is_repeated(algorithm, max_length, simplif
     states, actions, _ = compass(4000, 8, noise=0.3)
     limits = {"max_length": max_length, "min_coverage": 150, "simplify": simplify}
     rules = induce(states, actions, algorithm=algorithm, **limits)
-    assert rules.decide_batch(states).fired.sum(axis=0).min() >= 150
+    assert min(rule.support for rule in rule_support(rules, Trace.from_arrays(states, actions)).rules) >= 150
     for rule in rules.rules:
         assert len(conditions(rule)) <= max_length
         assert max(Counter((part.left, part.operator) for part in conditions(rule)).values()) == 1

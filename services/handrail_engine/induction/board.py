@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from handrail_engine.induction import kernels
 from handrail_engine.induction.draft import Draft, Mask, Rule, as_list, cost_of
 from handrail_engine.induction.sample import Sample
+
+
+class Stake(NamedTuple):
+    rows: Mask
+    """The rows that a rule mends (those of its action) or spoils (the others) if it fires on them."""
+    reach: Mask | None
+    """In a list, the rows that no earlier rule takes."""
 
 
 class Board:
@@ -56,9 +65,13 @@ class Board:
         needed: kernels.Shorts = self._work[2]
         return needed
 
-    def at_stake(self, place: int) -> Mask:
-        """The rows that this rule mends (those of its action) or spoils (the others) if it fires on them."""
-        return self.needed(place) <= self.rules[place].strength
+    def stake_at(self, strength: int) -> Stake:
+        """The stake of the rule last given to `needed`, if it had this strength."""
+        return Stake(self._work[2] <= strength, self._work[1] < strength if self.ordered else None)
+
+    def stake(self, place: int) -> Stake:
+        self._play(place)
+        return self.stake_at(self.rules[place].strength)
 
     def net(self, mask: Mask, action: int) -> float:
         mended, spoiled = self.sample.weigh(mask, action)

@@ -92,7 +92,7 @@ def _trim(board: Board, max_size: int) -> None:
 
 def _cheapest_cut(board: Board, place: int, excess: int) -> tuple[float, int | None]:
     """The rows lost for each mention that had to go, and which condition to drop: None for the whole rule."""
-    rule, at_stake = board.rules[place], board.at_stake(place)
+    rule, at_stake = board.rules[place], board.stake(place).rows
     net = board.net(board.fires[place] & at_stake, rule.action)
     cuts: list[tuple[float, int | None]] = [(net / min(rule.size, excess), None)]
     for slot, condition in enumerate(rule.conditions if len(rule.conditions) > 1 else ()):

@@ -30,10 +30,9 @@ def best_line(sample: Sample, features: Rows, rows: Rows, goal: Goal, near: Boun
     present = ~np.isnan(seen)
     means = np.where(present, seen, 0).sum(axis=1) / np.maximum(present.sum(axis=1), 1)
     centred = np.where(present, seen - means[:, None], 0)
-    with np.errstate(over="ignore", invalid="ignore"):
-        covariance = centred @ centred.T / centred.shape[1]
+    covariance = centred @ centred.T / centred.shape[1]
     spread = np.sqrt(covariance.diagonal())
-    usable = np.flatnonzero((spread > 1e-12 * abs(means) + 1e-100) & (spread < 1e100))
+    usable = np.flatnonzero(spread > 1e-12 * abs(means) + 1e-100)
     if len(usable) < 2:
         return None
     plane = _Planes(sample, goal, features, means, covariance)

@@ -134,7 +134,7 @@ class _OneAction:
         variants = [
             self._prune(steps, pruning, by_precision=False) for steps in (self._grow((), growing), revisions)
         ]
-        allowed = [variant for variant in variants if variant and self.search.covers_enough(variant)]
+        allowed = [variant for variant in variants if variant and self.search.covers_enough(variant, left)]
         return min([rule, *allowed], key=lambda one: self._bits([one], left & ~self.sample.fires(one)))
 
     def _compress(self, rules: list[Conjunction]) -> list[Conjunction]:

@@ -15,6 +15,7 @@ from handrail_engine.induction.draft import (
     Condition,
     Conjunction,
     Goal,
+    Mask,
     Members,
     Missing,
     Rows,
@@ -52,7 +53,9 @@ class Search:
         self._counts = np.empty((len(sample.bins), kernels.BINS, 2))
         self._best = np.empty((len(sample.bins), 4, 4))
         self._categorical = np.array(list(sample.category_counts), np.intp)
-        self._numeric = np.delete(np.arange(len(sample.bins)), self._categorical)
+        # Squares of larger values would overflow.
+        moderate = [len(own) > 0 and max(-own[0], own[-1]) < 1e100 for own in sample.sorted]
+        self._numeric = np.setdiff1d(np.flatnonzero(moderate), self._categorical)
         self._ranked_bins = np.empty((len(sample.bins), int(sample.bins.max())), np.intp)
 
     def without_lines(self) -> Search:
@@ -83,8 +86,8 @@ class Search:
                 splits.append(line)
         return splits
 
-    def covers_enough(self, conditions: Conjunction) -> bool:
-        return sum(self.sample.weigh(self.sample.fires(conditions), 0)) >= self.min_coverage
+    def covers_enough(self, conditions: Conjunction, reach: Mask | None) -> bool:
+        return sum(self.sample.weigh(self.sample.fires(conditions, reach), 0)) >= self.min_coverage
 
     def _rank_categories(self) -> None:
         """Sort each feature's categories by precision: the best subset is then a prefix, like a threshold."""

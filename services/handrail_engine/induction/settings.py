@@ -17,7 +17,7 @@ class InductionSettings(BaseModel):
     algorithm: Literal["cn2", "cn2-ordered", "ripper"] = "cn2"
     engine: Literal["handrail", "orange"] = "handrail"
     min_coverage: int | None = Field(default=None, ge=1, le=2**40)
-    """The fewest rows for which a rule may hold."""
+    """The fewest rows that a rule may cover. In a list, rows that an earlier rule takes do not count."""
     max_length: int | None = Field(default=None, ge=1, le=32)
     """The most conditions in a rule."""
     max_size: int | None = Field(default=None, ge=1, le=2**40)

@@ -11,9 +11,9 @@ import math
 import numpy as np
 
 from handrail_engine.induction import kernels
-from handrail_engine.induction.board import Board
+from handrail_engine.induction.board import Board, Stake
 from handrail_engine.induction.cn2 import HEAVIEST_VOTE
-from handrail_engine.induction.draft import Draft, Goal, Mask, Rule, conjoin, cost_of, without
+from handrail_engine.induction.draft import Draft, Goal, Rule, conjoin, cost_of, without
 from handrail_engine.induction.search import Search
 
 _ROUNDS = 2
@@ -24,7 +24,9 @@ _ROUNDING = 1e-6
 def price_of_a_mention(board: Board) -> float:
     """The rows that a mention must mend: more than luck would, and a visible share of the errors."""
     errors = board.errors() + board.size  # On new rows, expect about one more error for each mention.
-    return max(0.7 + 0.25 * math.sqrt(errors), 0.004 * errors)
+    price = max(0.7 + 0.25 * math.sqrt(errors), 0.004 * errors)
+    # Among hundreds of actions, each has too few rows to pay that.
+    return min(price, max(2, len(board.sample) / int(np.count_nonzero(board.sample.totals)) / 8))
 
 
 def simplify(search: Search, draft: Draft) -> Draft:
@@ -64,7 +66,7 @@ def _best_default(board: Board, price: float) -> Board:
         trial = Board(board.sample, board.draft()._replace(default=action))
         for place, rule in reversed(list(enumerate(trial.rules))):
             if rule.action == action:
-                net = trial.net(trial.fires[place] & trial.at_stake(place), action)
+                net = trial.net(trial.fires[place] & trial.stake(place).rows, action)
                 if net <= price * cost_of(rule.conditions):
                     trial.remove(place)
         if (loss := trial.loss(price)) < least:
@@ -92,11 +94,13 @@ def sweep(search: Search, board: Board, price: float, max_size: float = math.inf
 
 def refit(search: Search, board: Board, place: int, price: float, max_size: float) -> None:
     """Choose one rule's strength and conditions anew, or remove it."""
-    at_stake = _reweigh(board, place)
+    at_stake, reach = _reweigh(board, place)
     sample, rule = search.sample, board.rules[place]
     room = rule.size + max(0, max_size - board.size)
     conditions = rule.conditions
     worth = board.net(board.fires[place] & at_stake, rule.action) - price * cost_of(conditions)
+    if not search.covers_enough(conditions, reach):  # Earlier rules have grown over it.
+        worth = 0.0
     # Each condition in turn is dropped or replaced; the step past the end tries adding one.
     for slot in (*reversed(range(len(conditions))), search.max_length):
         others = without(conditions, slot)
@@ -113,7 +117,7 @@ def refit(search: Search, board: Board, place: int, price: float, max_size: floa
             if estimate - cost <= worth + _ROUNDING or sum(part.size for part in candidate) > room:
                 continue
             value = board.net(sample.fires(candidate, at_stake), rule.action) - cost
-            if value > worth + _ROUNDING and search.covers_enough(candidate):
+            if value > worth + _ROUNDING and search.covers_enough(candidate, reach):
                 conditions, worth = candidate, value
     if worth > _ROUNDING:
         board.put(place, rule._replace(conditions=conditions))
@@ -126,14 +130,14 @@ def add_rule(search: Search, board: Board, action: int, strong: bool, price: flo
     place = len(board.rules)
     strongest = 2 * place + 1 if board.ordered else HEAVIEST_VOTE
     board.put(place, Rule((), action, strongest if strong else 1))
-    at_stake = board.at_stake(place)
+    at_stake, reach = board.stake(place)
     mended, spoiled = search.sample.weigh(at_stake, action)
     if mended <= price:
         board.remove(place)
         return False
     goal = Goal(action, kernels.M_ESTIMATE, mended / (mended + spoiled), 2 + mended / 2)
     found = search.best_rule(np.flatnonzero(at_stake), [goal])
-    if found is None or not search.covers_enough(found.conditions):
+    if found is None or not search.covers_enough(found.conditions, reach):
         board.remove(place)
         return False
     board.put(place, board.rules[place]._replace(conditions=found.conditions))
@@ -141,8 +145,8 @@ def add_rule(search: Search, board: Board, action: int, strong: bool, price: flo
     return len(board.rules) > place
 
 
-def _reweigh(board: Board, place: int) -> Mask:
-    """Give a rule its best weight, or place in the list. Returns its rows at stake."""
+def _reweigh(board: Board, place: int) -> Stake:
+    """Give a rule its best weight, or place in the list. Returns its stake there."""
     sample, rule = board.sample, board.rules[place]
     needed = board.needed(place)
     rows = np.flatnonzero(board.fires[place] & (needed != kernels.UNCONTESTED))
@@ -152,6 +156,6 @@ def _reweigh(board: Board, place: int) -> Mask:
     strength = int(net[1:].argmax()) + 1
     if board.ordered and net[strength] <= net[rule.strength] + _ROUNDING:
         strength = rule.strength
-    at_stake = needed <= strength
+    stake = board.stake_at(strength)
     board.put(place, rule._replace(strength=strength))
-    return at_stake
+    return stake

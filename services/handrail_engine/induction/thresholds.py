@@ -15,14 +15,17 @@ from handrail_engine.induction.search import Search
 
 
 def place_thresholds(search: Search, draft: Draft, move: bool) -> Draft:
-    """Without `move`, every threshold stays between the same two values of the sample."""
+    """Without `move`, every threshold stays between the same two values of the sample.
+
+    Going down a list, each rule's coverage is final in its turn, so a rule with too little is dropped here.
+    """
     sample = search.sample
     board = Board(sample, draft)
     # A shorter number may cost a few rows, far fewer than chance moves the errors by. Exact rules stay exact.
     slack = 0.04 * math.sqrt(board.errors()) + 1e-6
     for place, rule in enumerate(draft.rules):
         search.checkpoint()
-        conditions, at_stake = rule.conditions, board.at_stake(place)
+        conditions, (at_stake, reach) = rule.conditions, board.stake(place)
         for slot, bound in enumerate(conditions):
             if not isinstance(bound, Bound):
                 continue
@@ -35,11 +38,14 @@ def place_thresholds(search: Search, draft: Draft, move: bool) -> Draft:
             for low, high in gaps:
                 written = replace(bound, threshold=_short(sample, bound, ordered, low, high))
                 conditions = (*conditions[:slot], written, *conditions[slot + 1 :])
-                if search.covers_enough(conditions):
+                if search.covers_enough(conditions, reach):
                     break
         board.put(place, rule._replace(conditions=conditions))
-    if move:
-        board.settle_default()
+        if not search.covers_enough(conditions, reach):
+            board.fires[place] = False
+    for place in np.flatnonzero(~board.fires.any(axis=1))[::-1].tolist():
+        board.remove(place)
+    board.settle_default()
     return board.draft()
 
 
