@@ -13,6 +13,7 @@ from handrail.errors import Conflict, InvalidInput, Unavailable
 from handrail.home import Home
 from handrail.rpc.address import DEFAULT_PORT, Address
 from handrail.rpc.connection import Connection
+from handrail_services.gateway import service as gateway
 from handrail_services.induction import service as induction
 from handrail_services.queues import JobQueue
 from handrail_services.serving.callers import SYSTEM
@@ -20,7 +21,7 @@ from handrail_services.serving.delegation import Delegate
 from handrail_services.serving.forwarding import forwarders
 from handrail_services.serving.listening import Listener
 from handrail_services.serving.routes import Guard
-from handrail_services.settings import Settings
+from handrail_services.settings import GATEWAY_VARIABLE, Settings
 from handrail_services.trainer import service as trainer
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-STATELESS: dict[str, Any] = {"induction": induction, "trainer": trainer}
+STATELESS: dict[str, Any] = {"induction": induction, "trainer": trainer, "gateway": gateway}
 """Each module has `SERVICE` and `routes(delegate)`."""
 PORTS = {part: DEFAULT_PORT + offset for offset, part in enumerate(["registry", *STATELESS])}
 _GRACE_SECONDS = 2
@@ -162,6 +163,7 @@ def serve_in_background(home: Home, settings: Settings) -> None:
     # A home keeps to itself, whatever the variables say: the demo's must never reach a team's database.
     kept = settings.model_dump(include={"idle_seconds", "lease_seconds", "local_workers"})
     settings = Settings.model_construct(port=0, **kept)
+    os.environ.pop(GATEWAY_VARIABLE, None)
     signal.signal(signal.SIGUSR1, signal.SIG_IGN)
     with home.locked() as ours:
         if ours:

@@ -6,6 +6,9 @@ from pathlib import Path
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+GATEWAY_VARIABLE = "HANDRAIL_GATEWAY_ADDRESS"
+"""Workers read it too, and then lease simulators there instead of through the registry."""
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="HANDRAIL_", env_ignore_empty=True, frozen=True)
@@ -36,4 +39,5 @@ class Settings(BaseSettings):
 
     induction_address: str | None = None
     trainer_address: str | None = None
+    gateway_address: str | None = None
     """Where a registry that runs alone forwards the other services' calls."""

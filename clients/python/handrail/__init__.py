@@ -9,11 +9,22 @@ if TYPE_CHECKING:
     from handrail.client import Client
     from handrail.policies import Policy
     from handrail.rules.ruleset import RuleSet
+    from handrail.simulators.checker import check_simulator
+    from handrail.simulators.kit import serve_simulator
     from handrail.traces.reading import read_trace
     from handrail.traces.table import Trace
 
 __version__ = "0.1.0"
-__all__ = ["Client", "HandrailError", "Policy", "RuleSet", "Trace", "read_trace"]
+__all__ = [
+    "Client",
+    "HandrailError",
+    "Policy",
+    "RuleSet",
+    "Trace",
+    "check_simulator",
+    "read_trace",
+    "serve_simulator",
+]
 
 # Imported on first use, so that a command pays only for what it needs.
 _HOMES = {
@@ -21,7 +32,9 @@ _HOMES = {
     "Policy": "handrail.policies",
     "RuleSet": "handrail.rules.ruleset",
     "Trace": "handrail.traces.table",
+    "check_simulator": "handrail.simulators.checker",
     "read_trace": "handrail.traces.reading",
+    "serve_simulator": "handrail.simulators.kit",
 }
 
 

@@ -30,6 +30,12 @@ def _settings(values: dict[str, Any]) -> str:
     return ", ".join(f"{key}={value}" for key, value in values.items() if value not in (None, False))
 
 
+def simulator_of(result: dict[str, Any]) -> str:
+    """The simulator that a job's result or a file's details name, if any."""
+    used = result.get("simulator")
+    return f"{used.get('name')} version {used.get('version')}" if isinstance(used, dict) else ""
+
+
 def facts(node: Record) -> list[str]:
     """A few short phrases about a node, the most telling first."""
     if rules := node.rules:
@@ -51,6 +57,7 @@ def facts(node: Record) -> list[str]:
         found = [
             f"{job.kind} on {env.id}" if env else job.kind,
             job.status,
+            (used := simulator_of(job.result)) and f"simulator {used}",
             f"seed {spec.seed}" if "seed" in spec else "",
             _settings(env.settings if env else job.result.get("settings") or spec.get("settings", {})),
         ]

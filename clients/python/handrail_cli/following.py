@@ -40,11 +40,17 @@ def progress_bar() -> Iterator[Callable[[str, float, float | None, str], None]]:
 
 def watch(client: Client, id: str) -> Record:
     """The job once it has succeeded; otherwise this raises the cause."""
+    said: set[str] = set()
     with progress_bar() as show:
 
         def on_change(job: Record) -> None:
             message = "waiting for a worker" if job.status == "queued" else job.progress.message
             show(job.id, job.progress.done, job.progress.total, message)
+            # With no bar, a job that stands still would otherwise look hung.
+            waits = job.status == "running" and message.startswith("waiting for")
+            if waits and message not in said and not sys.stderr.isatty():
+                said.add(message)
+                note(f"{job.id} is {message}")
 
         return client.jobs.wait(id, on_change)
 

@@ -27,14 +27,15 @@ def flattened(job: Record) -> dict[str, Any]:
 
 
 def described(job: Record) -> Iterator[str]:
+    from handrail.lineage import simulator_of
+
     result, env = job.result, job.spec.get("env")
     yield f"{job.id}: {job.kind}{f' on {env.id}' if env else ''}, {job.status}"
     error = result.get("standard_error")
-    running = job.status == "running" and job.progress.total
+    done = f"{job.progress.done:,} of {job.progress.total:,}  " if job.progress.total else ""
     yield from fields(
-        progress=f"{job.progress.done:,} of {job.progress.total:,}  {job.progress.message}"
-        if running
-        else None,
+        progress=done + job.progress.message if job.status == "running" else None,
+        simulator=simulator_of(result),
         cause=job.error,
         rules=job.rules and f"{job.rules}{' (draft)' * job.draft}, sha256 {job.rules_digest}",
         draft=result.get("output_rules"),

@@ -40,7 +40,7 @@ def _settings(options: dict[str, Any]) -> Any:
 
 @command(app)
 def serve(
-    part: Annotated[str, typer.Argument(help="registry, induction or trainer; or all, like `up`.")],
+    part: Annotated[str, typer.Argument(help="registry, induction, trainer or gateway; or all, like `up`.")],
     host: Host = None,
     port: Port = None,
     redis: Redis = None,

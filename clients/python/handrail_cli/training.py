@@ -12,7 +12,7 @@ from handrail_cli.rule_files import is_file, load_file
 
 app = group("")
 
-Env = Annotated[str, typer.Option(metavar="ID", help="A Gymnasium id, such as CartPole-v1.")]
+Env = Annotated[str, typer.Option(metavar="ID", help="A Gymnasium id, such as CartPole-v1, or sim:NAME.")]
 EnvSet = Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A setting of the environment.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="One seed gives one result.")]
 MaxEnvSteps = Annotated[
@@ -79,6 +79,7 @@ def evaluate(
     seed: Seed = 0,
     env_set: EnvSet = None,
     record: Annotated[bool, typer.Option("--record", help="Store the episodes as a trace.")] = False,
+    allow_draft: AllowDraft = False,
     max_env_steps: MaxEnvSteps = None,
     team: Team = None,
     detach: Detach = False,
@@ -94,6 +95,7 @@ def evaluate(
         env_settings=assignments(env_set, "--env-set"),
         max_env_steps=max_env_steps,
         record=record,
+        allow_draft=allow_draft,
         team=team,
     )
     return job_result(following.run(client, submit, detach))

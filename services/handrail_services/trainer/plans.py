@@ -12,11 +12,13 @@ from handrail.errors import InvalidInput, LimitExceeded
 from handrail.rpc.records import Record, from_json, to_json, to_record
 from handrail.rules.binding import bind
 from handrail.rules.ruleset import RuleSet
+from handrail.simulators.names import is_simulator
 from handrail.spaces import Interface, describe_env
 from handrail.v1 import training_pb2 as pb
 from handrail.v1.jobs_pb2 import SubmitJobRequest
 from handrail_engine.environments import make_env
 from handrail_engine.learning.settings import DqnSettings
+from handrail_services.trainer.simulators import attached_interface, drafts_allowed
 
 MAX_STEPS = 10**10
 MAX_EPISODES = 10**6
@@ -24,11 +26,16 @@ MAX_EPISODES = 10**6
 Request = pb.TrainRequest | pb.EvaluateRequest
 
 
-def _interface(request: Request) -> Interface | None:
-    """None for a user's own environment: only workers import those, so only they can check it."""
+def _interface(registry: Client, request: Request) -> Interface | None:
+    """None for a user's own environment: only workers import those, so only they can check it.
+
+    Also None for a simulator that is not attached yet.
+    """
     env = request.env
     if env.HasField("max_steps"):
         _check_count("--max-env-steps", env.max_steps, MAX_STEPS)
+    if is_simulator(env.id):
+        return attached_interface(registry, request)
     settings = from_json(env.settings_json)
     may_be_registered = env_modules() or request.submission.imports.modules
     if ":" in env.id or (may_be_registered and env.id not in gymnasium.registry):
@@ -66,7 +73,7 @@ def _job(
         kind=kind,
         spec_json=to_json(spec),
         rules=rules,
-        allow_draft=allow_draft,
+        allow_draft=drafts_allowed(kind, request) if is_simulator(request.env.id) else allow_draft,
         inputs=filter(None, inputs),
     )
 
@@ -88,7 +95,7 @@ def plan_training(registry: Client, request: pb.TrainRequest) -> SubmitJobReques
     if request.remote_advice and not request.rules:
         raise InvalidInput("--remote-advice needs rules to ask: give --rules REF")
     DqnSettings.parse(from_json(request.settings_json))
-    interface = _interface(request)
+    interface = _interface(registry, request)
     if request.from_policy:
         _check_policy(registry, request.from_policy, interface)
     if request.replay_from:
@@ -99,7 +106,7 @@ def plan_training(registry: Client, request: pb.TrainRequest) -> SubmitJobReques
 
 def plan_evaluation(registry: Client, request: pb.EvaluateRequest) -> SubmitJobRequest:
     _check_count("--episodes", request.episodes, MAX_EPISODES)
-    interface, rules = _interface(request), None
+    interface, rules = _interface(registry, request), None
     if request.policy:
         rules = _check_policy(registry, request.policy, interface).rules
     elif request.rules:

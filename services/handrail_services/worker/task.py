@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from handrail.traces.table import Trace
 
 _PROGRESS_SECONDS = 0.1
+_FACTS: ContextVar[Mapping[str, Any]] = ContextVar("the facts of the task in hand")
 
 
 class Output(NamedTuple):
@@ -44,10 +46,17 @@ def trace_details(trace: Trace) -> dict[str, Any]:
     }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
+    """The result and each file's details also get `Task.facts`, so that no kind of job can leave them out."""
+
     result: Mapping[str, Any] = field(default_factory=dict)
     outputs: list[Output] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        facts = _FACTS.get({})
+        self.result = {**facts, **self.result}
+        self.outputs = [output._replace(details={**facts, **output.details}) for output in self.outputs]
 
 
 @dataclass
@@ -59,6 +68,13 @@ class Task:
     _pipe: Pipe
     _stop: threading.Event
     _reported_at: float = 0
+    _progress: tuple[int, int] = (0, 0)
+    _waiting: str = ""
+    facts: dict[str, Any] = field(default_factory=dict)
+    """What was found out on the way and belongs in lineage, such as which simulator was leased."""
+
+    def __post_init__(self) -> None:
+        _FACTS.set(self.facts)
 
     def rules(self) -> RuleSet | None:
         """The pinned rules, once their signatures have been checked here."""
@@ -71,9 +87,17 @@ class Task:
     def stop(self) -> None:
         self._stop.set()
 
+    def stopped(self, within: float = 0) -> bool:
+        return self._stop.wait(within)
+
+    def waiting_for(self, message: str) -> None:
+        """Show why the job stands still, in place of its own messages, until this is called with ""."""
+        self._waiting, self._reported_at = message, 0
+        self.report(*self._progress)
+
     def report(self, done: int, total: int, message: str = "") -> bool:
         """Say how far the job is. Returns whether it should go on."""
         if (now := time.monotonic()) - self._reported_at >= _PROGRESS_SECONDS:
-            self._reported_at = now
-            self._pipe.send(done=done, total=total, message=message)
+            self._reported_at, self._progress = now, (done, total)
+            self._pipe.send(done=done, total=total, message=self._waiting or message)
         return not self._stop.is_set()

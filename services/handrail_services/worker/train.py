@@ -67,7 +67,7 @@ def run(task: Task) -> Outcome:
             report=report,
         )
     policy = training.policy.with_metadata(
-        env=spec.env.id, env_settings=spec.env.settings, rules=task.job.rules
+        env=spec.env.id, env_settings=spec.env.settings, rules=task.job.rules, **task.facts
     )
     result = {
         "final_return": training.final_return,

@@ -10,6 +10,7 @@ from handrail.client.audit import Audit
 from handrail.client.jobs import Jobs
 from handrail.client.predictions import Predictions
 from handrail.client.rules import Rules
+from handrail.client.simulators import Simulators
 from handrail.rpc.connection import Connection
 from handrail.signed import load_trust
 
@@ -39,6 +40,7 @@ class Client:
         self.traces = Traces(self.connection)
         self.policies = Policies(self.connection, self.rules)
         self.jobs = Jobs(self.connection, self.rules, self.traces)
+        self.simulators = Simulators(self.connection)
         self.audit = Audit(self.connection, self.rules, self.policies)
         self.lineage = self.audit.lineage
         predictions = Predictions(self.connection)

@@ -138,16 +138,18 @@ class Jobs:
         env_settings: Mapping[str, Any] | None = None,
         max_env_steps: int | None = None,
         record: bool = False,
+        allow_draft: bool = False,
         team: str | None = None,
         request_id: str | None = None,
     ) -> Record:
-        """Play a policy's id, a ref, or rules that were not pushed."""
+        """Play a policy's id, a ref, or rules that were not pushed. `allow_draft` is for simulators."""
         request = EvaluateRequest(
             submission=submission(team, request_id),
             env=Environment(id=env, settings_json=to_json(env_settings), max_steps=max_env_steps),
             episodes=episodes,
             seed=seed,
             record=record,
+            allow_draft=allow_draft,
         )
         if not isinstance(subject, str):
             request.rules_text = subject.source.decode()

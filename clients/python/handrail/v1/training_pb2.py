@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from handrail.v1 import jobs_pb2 as handrail_dot_v1_dot_jobs__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ahandrail/v1/training.proto\x12\x0bhandrail.v1\x1a\x16handrail/v1/jobs.proto\"V\n\x0b\x45nvironment\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rsettings_json\x18\x02 \x01(\t\x12\x16\n\tmax_steps\x18\x03 \x01(\x04H\x00\x88\x01\x01\x42\x0c\n\n_max_steps\"\xb5\x02\n\x0cTrainRequest\x12+\n\nsubmission\x18\x01 \x01(\x0b\x32\x17.handrail.v1.Submission\x12%\n\x03\x65nv\x18\x02 \x01(\x0b\x32\x18.handrail.v1.Environment\x12\r\n\x05steps\x18\x03 \x01(\x04\x12\x0c\n\x04seed\x18\x04 \x01(\r\x12\r\n\x05rules\x18\x05 \x01(\t\x12\x13\n\x0b\x61llow_draft\x18\x06 \x01(\x08\x12\x0e\n\x06\x61\x64vice\x18\x07 \x01(\t\x12\x15\n\rremote_advice\x18\x08 \x01(\x08\x12\x0f\n\x07learner\x18\t \x01(\t\x12\x15\n\rsettings_json\x18\n \x01(\t\x12\x17\n\x0frecord_episodes\x18\x0b \x01(\r\x12\x13\n\x0b\x66rom_policy\x18\x0c \x01(\t\x12\x13\n\x0breplay_from\x18\r \x01(\t\".\n\rTrainResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.handrail.v1.Job\"\xd9\x01\n\x0f\x45valuateRequest\x12+\n\nsubmission\x18\x01 \x01(\x0b\x32\x17.handrail.v1.Submission\x12%\n\x03\x65nv\x18\x02 \x01(\x0b\x32\x18.handrail.v1.Environment\x12\x10\n\x06policy\x18\x03 \x01(\tH\x00\x12\x0f\n\x05rules\x18\x04 \x01(\tH\x00\x12\x14\n\nrules_text\x18\x05 \x01(\tH\x00\x12\x10\n\x08\x65pisodes\x18\x06 \x01(\r\x12\x0c\n\x04seed\x18\x07 \x01(\r\x12\x0e\n\x06record\x18\x08 \x01(\x08\x42\t\n\x07subject\"1\n\x10\x45valuateResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.handrail.v1.Job2\x9a\x01\n\x0fTrainingService\x12>\n\x05Train\x12\x19.handrail.v1.TrainRequest\x1a\x1a.handrail.v1.TrainResponse\x12G\n\x08\x45valuate\x12\x1c.handrail.v1.EvaluateRequest\x1a\x1d.handrail.v1.EvaluateResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ahandrail/v1/training.proto\x12\x0bhandrail.v1\x1a\x16handrail/v1/jobs.proto\"V\n\x0b\x45nvironment\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rsettings_json\x18\x02 \x01(\t\x12\x16\n\tmax_steps\x18\x03 \x01(\x04H\x00\x88\x01\x01\x42\x0c\n\n_max_steps\"\xb5\x02\n\x0cTrainRequest\x12+\n\nsubmission\x18\x01 \x01(\x0b\x32\x17.handrail.v1.Submission\x12%\n\x03\x65nv\x18\x02 \x01(\x0b\x32\x18.handrail.v1.Environment\x12\r\n\x05steps\x18\x03 \x01(\x04\x12\x0c\n\x04seed\x18\x04 \x01(\r\x12\r\n\x05rules\x18\x05 \x01(\t\x12\x13\n\x0b\x61llow_draft\x18\x06 \x01(\x08\x12\x0e\n\x06\x61\x64vice\x18\x07 \x01(\t\x12\x15\n\rremote_advice\x18\x08 \x01(\x08\x12\x0f\n\x07learner\x18\t \x01(\t\x12\x15\n\rsettings_json\x18\n \x01(\t\x12\x17\n\x0frecord_episodes\x18\x0b \x01(\r\x12\x13\n\x0b\x66rom_policy\x18\x0c \x01(\t\x12\x13\n\x0breplay_from\x18\r \x01(\t\".\n\rTrainResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.handrail.v1.Job\"\xee\x01\n\x0f\x45valuateRequest\x12+\n\nsubmission\x18\x01 \x01(\x0b\x32\x17.handrail.v1.Submission\x12%\n\x03\x65nv\x18\x02 \x01(\x0b\x32\x18.handrail.v1.Environment\x12\x10\n\x06policy\x18\x03 \x01(\tH\x00\x12\x0f\n\x05rules\x18\x04 \x01(\tH\x00\x12\x14\n\nrules_text\x18\x05 \x01(\tH\x00\x12\x10\n\x08\x65pisodes\x18\x06 \x01(\r\x12\x0c\n\x04seed\x18\x07 \x01(\r\x12\x0e\n\x06record\x18\x08 \x01(\x08\x12\x13\n\x0b\x61llow_draft\x18\t \x01(\x08\x42\t\n\x07subject\"1\n\x10\x45valuateResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.handrail.v1.Job2\x9a\x01\n\x0fTrainingService\x12>\n\x05Train\x12\x19.handrail.v1.TrainRequest\x1a\x1a.handrail.v1.TrainResponse\x12G\n\x08\x45valuate\x12\x1c.handrail.v1.EvaluateRequest\x1a\x1d.handrail.v1.EvaluateResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,9 +39,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TRAINRESPONSE']._serialized_start=467
   _globals['_TRAINRESPONSE']._serialized_end=513
   _globals['_EVALUATEREQUEST']._serialized_start=516
-  _globals['_EVALUATEREQUEST']._serialized_end=733
-  _globals['_EVALUATERESPONSE']._serialized_start=735
-  _globals['_EVALUATERESPONSE']._serialized_end=784
-  _globals['_TRAININGSERVICE']._serialized_start=787
-  _globals['_TRAININGSERVICE']._serialized_end=941
+  _globals['_EVALUATEREQUEST']._serialized_end=754
+  _globals['_EVALUATERESPONSE']._serialized_start=756
+  _globals['_EVALUATERESPONSE']._serialized_end=805
+  _globals['_TRAININGSERVICE']._serialized_start=808
+  _globals['_TRAININGSERVICE']._serialized_end=962
 # @@protoc_insertion_point(module_scope)

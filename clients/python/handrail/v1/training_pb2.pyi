@@ -53,7 +53,7 @@ class TrainResponse(_message.Message):
     def __init__(self, job: _Optional[_Union[_jobs_pb2.Job, _Mapping]] = ...) -> None: ...
 
 class EvaluateRequest(_message.Message):
-    __slots__ = ("submission", "env", "policy", "rules", "rules_text", "episodes", "seed", "record")
+    __slots__ = ("submission", "env", "policy", "rules", "rules_text", "episodes", "seed", "record", "allow_draft")
     SUBMISSION_FIELD_NUMBER: _ClassVar[int]
     ENV_FIELD_NUMBER: _ClassVar[int]
     POLICY_FIELD_NUMBER: _ClassVar[int]
@@ -62,6 +62,7 @@ class EvaluateRequest(_message.Message):
     EPISODES_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     RECORD_FIELD_NUMBER: _ClassVar[int]
+    ALLOW_DRAFT_FIELD_NUMBER: _ClassVar[int]
     submission: _jobs_pb2.Submission
     env: Environment
     policy: str
@@ -70,7 +71,8 @@ class EvaluateRequest(_message.Message):
     episodes: int
     seed: int
     record: bool
-    def __init__(self, submission: _Optional[_Union[_jobs_pb2.Submission, _Mapping]] = ..., env: _Optional[_Union[Environment, _Mapping]] = ..., policy: _Optional[str] = ..., rules: _Optional[str] = ..., rules_text: _Optional[str] = ..., episodes: _Optional[int] = ..., seed: _Optional[int] = ..., record: _Optional[bool] = ...) -> None: ...
+    allow_draft: bool
+    def __init__(self, submission: _Optional[_Union[_jobs_pb2.Submission, _Mapping]] = ..., env: _Optional[_Union[Environment, _Mapping]] = ..., policy: _Optional[str] = ..., rules: _Optional[str] = ..., rules_text: _Optional[str] = ..., episodes: _Optional[int] = ..., seed: _Optional[int] = ..., record: _Optional[bool] = ..., allow_draft: _Optional[bool] = ...) -> None: ...
 
 class EvaluateResponse(_message.Message):
     __slots__ = ("job",)

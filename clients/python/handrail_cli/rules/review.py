@@ -13,7 +13,7 @@ import handrail
 from handrail.refs import is_id
 from handrail.traces.options import ReadOptions
 from handrail_cli import following
-from handrail_cli.framework import Result, assignments, command, connect, group
+from handrail_cli.framework import AllowDraft, Result, assignments, command, connect, group
 from handrail_cli.induction import read_file
 from handrail_cli.rule_files import is_file, load_file
 from handrail_cli.terminal import number, percent, table
@@ -81,6 +81,7 @@ def check(
     seed: Seed = 0,
     env_set: EnvSet = None,
     max_env_steps: MaxEnvSteps = None,
+    allow_draft: AllowDraft = False,
 ) -> Result:
     """Find dead and conflicting rules, gaps and failing examples. Fails if any finding is an error."""
     from handrail.rules.check import check
@@ -101,6 +102,7 @@ def check(
             "seed": seed,
             "env_settings": settings,
             "max_env_steps": max_env_steps,
+            "allow_draft": allow_draft,
         }
         played = following.run(
             client, partial(client.jobs.evaluate, rules, env, **options), detach=False
