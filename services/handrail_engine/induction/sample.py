@@ -91,7 +91,7 @@ class Sample:
 
 def _spaced(ordered: Floats, count: int) -> Floats:
     """`count` evenly spaced values, from the first to the last."""
-    return ordered[np.arange(count) * (len(ordered) - 1) // (count - 1)]
+    return ordered.take(np.arange(count) * (len(ordered) - 1) // (count - 1))
 
 
 def _numeric_edges(values: Floats, ordered: Floats, by_action: list[Rows]) -> Floats:
@@ -106,8 +106,8 @@ def _numeric_edges(values: Floats, ordered: Floats, by_action: list[Rows]) -> Fl
         if present := int(np.searchsorted(own, np.nan)):
             edges.append(_spaced(own[:present], each))
             edges[-1][0] = ordered[max(0, int(np.searchsorted(ordered, own[0])) - 1)]
-    distinct = np.unique(np.concatenate(edges))
-    return distinct[distinct < ordered[-1]]
+    distinct: Floats = np.unique(np.concatenate(edges))
+    return distinct.compress(distinct < ordered[-1])
 
 
 def _category_bins(values: Floats, known: int) -> tuple[Floats, kernels.Codes]:

@@ -77,7 +77,8 @@ class Search:
         for place in (-best[:, 0]).argsort(kind="stable")[:count].tolist():
             score, cut, positive, total = best[place].tolist()
             if score > -math.inf:
-                splits.append(Split(score, self._condition(*divmod(place, 4), int(cut)), positive, total))
+                feature, test = divmod(place, 4)
+                splits.append(Split(score, self._condition(feature, test, int(cut)), positive, total))
         if self.linear and len(features := self._numeric) >= 2:
             if len(features) > MOST_FEATURES:
                 alone = self._best[features, :, 0].max(axis=1)

@@ -12,7 +12,7 @@ def write_rules(draft: Draft, trace: Trace) -> RuleSet:
     rules = draft.rules
     if not draft.ordered:
         rules = tuple(sorted(rules, key=lambda rule: (rule.action, -rule.strength, rule.size)))
-    statements = (
+    statements: tuple[syntax.Statement, ...] = (
         syntax.Language(),
         syntax.Features(trace.features),
         syntax.Actions(trace.action_names),
