@@ -21,12 +21,13 @@ from handrail.traces.table import Trace
 from handrail_engine.episodes import Arena, Episode, Report, Reporter, as_trace, evaluation_seeds
 from handrail_engine.slots import Slots
 
-__all__ = ["Actor", "Rollout", "evaluation_seeds", "rollout"]
+__all__ = ["Actor", "Chooser", "Rollout", "evaluation_seeds", "play_out", "rollout", "rules_alone"]
 
 Actor = Policy | RuleSet | Adviser | Callable[[Row], ArrayLike]
 """A callable is given rows of features, and gives an index into the environment's actions for each."""
 
-_Chooser = Callable[[Sequence[Episode]], list[tuple[int, bool]]]
+Chooser = Callable[[Sequence[Episode]], list[tuple[int, bool]]]
+"""Gives each running episode an action, and says whether it came from rules."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,18 @@ def rollout(
     report: Report | None = None,
 ) -> Rollout:
     """Play one episode from each seed, to its end. The result does not depend on the number of slots."""
-    choose = _chooser(actor, slots.interface)
+    return play_out(slots, _chooser(actor, slots.interface), seeds, max_env_steps, record, report)
+
+
+def play_out(
+    slots: Slots,
+    choose: Chooser,
+    seeds: Sequence[int],
+    max_env_steps: int | None,
+    record: bool,
+    report: Report | None,
+) -> Rollout:
+    """`rollout` for a caller that tells the episodes apart, as when each has another player."""
     arena, reporter = Arena(slots, seeds, max_env_steps, record), Reporter(report)
     finished: dict[int, Episode] = {}
     progress: list[dict[str, float]] = []
@@ -88,12 +100,12 @@ def rollout(
     )
 
 
-def _chooser(actor: Actor, interface: Interface) -> _Chooser:
+def _chooser(actor: Actor, interface: Interface) -> Chooser:
     if isinstance(actor, Policy):
         actor.check_fits(interface)
         return lambda episodes: actor.choose(_states(episodes))
     if isinstance(actor, RuleSet | Adviser):
-        return _rules_alone(actor if isinstance(actor, Adviser) else Adviser(actor, interface))
+        return rules_alone([actor if isinstance(actor, Adviser) else Adviser(actor, interface)])
     valid = range(len(interface.actions))
 
     def choose(episodes: Sequence[Episode]) -> list[tuple[int, bool]]:
@@ -105,15 +117,16 @@ def _chooser(actor: Actor, interface: Interface) -> _Chooser:
     return choose
 
 
-def _rules_alone(adviser: Adviser) -> _Chooser:
-    actions = len(adviser.interface.actions)
+def rules_alone(advisers: Sequence[Adviser]) -> Chooser:
+    """The advisers take the episodes in turn."""
+    actions = len(advisers[0].interface.actions)
     # Each episode draws from its own seed, whichever slot plays it and whatever runs beside it.
     draws: dict[int, random.Random] = defaultdict(random.Random)
 
     def choose(episode: Episode) -> tuple[int, bool]:
         if not episode.length:
             draws[episode.slot].seed(episode.seed)
-        advice = adviser.advise(episode.state)
+        advice = advisers[episode.number % len(advisers)].advise(episode.state)
         if advice.action == ABSTAIN:
             return advice.random(actions, draws[episode.slot].random()), False
         return advice.action, True

@@ -57,7 +57,7 @@ class Review:
 
 def check(rules: RuleSet, trace: Trace | None = None, *, work: int = WORK) -> Review:
     """Review the rules. With a trace, example states come from it where they can."""
-    findings = list(_failing_examples(rules))
+    findings = list(failing_examples(rules))
     reviewer = _Reviewer(rules, trace, Work(work))
     finished = True
     try:
@@ -70,7 +70,7 @@ def check(rules: RuleSet, trace: Trace | None = None, *, work: int = WORK) -> Re
     return Review(tuple(findings), passed, finished and reviewer.exact, finished)
 
 
-def _failing_examples(rules: RuleSet) -> Iterator[Finding]:
+def failing_examples(rules: RuleSet) -> Iterator[Finding]:
     def advice(action: str | None) -> str:
         return "abstain" if action is None else f"advise {listing([action])}"
 
