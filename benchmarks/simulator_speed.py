@@ -94,7 +94,7 @@ def step_handrail(client, name, steps):
     from handrail_services.worker.task import Task
 
     job = from_json(f'{{"id": "benchmark", "team": "default", "spec": {{"env": {{"id": "sim:{name}"}}}}}}')
-    with open_slots(Task(job, None, client, NoSupervisor(), Event()), 1) as slots:
+    with open_slots(Task(job, None, client, None, NoSupervisor(), Event()), 1) as slots:
         over = every = range(slots.count)
         for _ in range(steps // slots.count):
             slots.reset({slot: random.getrandbits(30) for slot in over})

@@ -32,6 +32,7 @@ READER = PREDICTING | {
     "WatchJob",
     "GetLineage",
     "ReadLog",
+    "ListSimulators",
 }
 AUTHOR = READER | {
     "PushRules",
@@ -47,13 +48,23 @@ AUTHOR = READER | {
     "Induce",
     "Train",
     "Evaluate",
+    "CheckSimulator",
+}
+WORKING = {
+    "ClaimJob",
+    "ReportProgress",
+    "SaveCheckpoint",
+    "LoadCheckpoint",
+    "ReleaseJob",
+    "FinishJob",
+    "Lease",
 }
 ALLOWED = {
     "reader": READER,
     "author": AUTHOR,
     "expert": AUTHOR | {"SignRules", "SetQuorum", "RevokeRules"},
-    "worker": PREDICTING | {"WhoAmI", "Download", "ClaimJob", "ReportProgress", "ReleaseJob", "FinishJob"},
-    "simulator": {"WhoAmI"},
+    "worker": PREDICTING | WORKING | {"WhoAmI", "Download"},
+    "simulator": {"WhoAmI", "Attach"},
 }
 
 

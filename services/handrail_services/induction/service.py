@@ -14,7 +14,7 @@ from handrail.v1.jobs_pb2 import SubmitJobRequest
 from handrail_services.serving.callers import Ability, Caller
 from handrail_services.serving.delegation import Delegate
 from handrail_services.serving.routes import Route
-from handrail_services.serving.uploads import received
+from handrail_services.serving.transfers import received
 from handrail_services.worker.task import trace_details
 
 SERVICE = pb.DESCRIPTOR.services_by_name["InductionService"]

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
 from sqlalchemy import select
 
@@ -10,7 +11,7 @@ from handrail.errors import Conflict, InvalidInput
 from handrail.rpc.records import from_json, to_json
 from handrail.v1 import jobs_pb2 as pb
 from handrail_services.registry import artifacts, catalogue, jobs, publishing, schema
-from handrail_services.registry.files import Staged
+from handrail_services.registry.files import FileStore, Staged
 from handrail_services.registry.transaction import MAX_TEXT, AnyRow, Transaction
 from handrail_services.serving.callers import Ability
 
@@ -54,6 +55,27 @@ def report(
         tx, job.id, progress=request.progress.SerializeToString(), lease_ends=time.time() + lease_seconds
     )
     return pb.ReportProgressResponse(stop=job.error is not None)
+
+
+def save_checkpoint(
+    store: FileStore, tx: Transaction, request: pb.SaveCheckpointRequest, files: Sequence[Staged]
+) -> pb.SaveCheckpointResponse:
+    job = _held(tx, request.attempt)
+    if len(files) != 1:
+        raise InvalidInput(f"a checkpoint is one file, not {len(files)}")
+    store.keep_checkpoint(job.id, files[0])
+    # A long run that keeps advancing may outlive any number of workers.
+    jobs.change(tx, job.id, losses=0)
+    return pb.SaveCheckpointResponse()
+
+
+def find_checkpoint(tx: Transaction, request: pb.LoadCheckpointRequest, store: FileStore) -> Path | None:
+    return store.checkpoint(_held(tx, request.attempt).id)
+
+
+def record_resumption(tx: Transaction, request: pb.LoadCheckpointRequest, digest: str) -> None:
+    job = _held(tx, request.attempt)
+    tx.record("job.resume", job.team, job.id, attempt=job.attempt, checkpoint=digest)
 
 
 def _lose(tx: Transaction, job: AnyRow, reason: str, *, blameless: bool = False) -> None:

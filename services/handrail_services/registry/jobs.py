@@ -46,6 +46,7 @@ def change(tx: Transaction, id: str, **values: object) -> None:
 
 def end(tx: Transaction, job: AnyRow, status: str, error_kind: str | None, error: str | None) -> None:
     change(tx, job.id, status=status, error_kind=error_kind, error=error, finished_at=tx.now, lease_ends=None)
+    tx.ended_jobs.add(job.id)
     tx.record("job.finish", job.team, job.id, status=status, attempt=job.attempt, error=error)
 
 

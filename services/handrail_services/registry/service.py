@@ -7,10 +7,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from handrail.errors import Tampered
 from handrail.home import Home
 from handrail.refs import name_from
-from handrail.rpc.contract import CHUNK_BYTES
 from handrail.v1 import access_pb2, artifacts_pb2, audit_pb2, jobs_pb2, registry_pb2
 from handrail_services.registry import (
     aliases,
@@ -27,13 +25,13 @@ from handrail_services.registry import (
     tokens,
 )
 from handrail_services.registry.database import open_database
-from handrail_services.registry.files import FileStore, stage
+from handrail_services.registry.files import FileStore, checked_chunks, stage
 from handrail_services.registry.predictions import Predictor
 from handrail_services.registry.store import Store
 from handrail_services.registry.transaction import Operation, Transaction
 from handrail_services.serving.callers import SYSTEM, Ability, Caller
 from handrail_services.serving.routes import Route
-from handrail_services.serving.uploads import received
+from handrail_services.serving.transfers import in_thread, received
 from handrail_services.settings import Settings
 
 SERVICES = [
@@ -111,6 +109,10 @@ class Registry:
             "CancelJob": write(Ability.WRITE, jobs.cancel),
             "ClaimJob": write(Ability.WORK, attempts.claim, lease),
             "ReportProgress": write(Ability.WORK, attempts.report, lease),
+            "SaveCheckpoint": Route(
+                Ability.WORK, partial(self._upload, partial(attempts.save_checkpoint, self.store.files))
+            ),
+            "LoadCheckpoint": Route(Ability.WORK, self._load_checkpoint),
             "ReleaseJob": write(Ability.WORK, attempts.release),
             "FinishJob": Route(Ability.WORK, partial(self._upload, attempts.finish)),
             "GetLineage": read(Ability.READ, lineage.get),
@@ -134,12 +136,16 @@ class Registry:
 
     async def _download(self, caller: Caller, request: artifacts_pb2.DownloadRequest) -> AsyncIterator[Any]:
         digest = await self.store.read(caller, artifacts.digest_to_download, request.id)
-        path = self.store.files.path(digest)
-        if not path.is_file():
-            raise Tampered(f"the file of {request.id} is missing from the registry's folder: restore it")
-        with path.open("rb") as file:
-            while data := await asyncio.to_thread(file.read, CHUNK_BYTES):
-                yield artifacts_pb2.DownloadResponse(digest=digest, data=data)
+        async for data in in_thread(checked_chunks(self.store.files.path(digest), request.id)):
+            yield artifacts_pb2.DownloadResponse(digest=digest, data=data)
+
+    async def _load_checkpoint(
+        self, caller: Caller, request: jobs_pb2.LoadCheckpointRequest
+    ) -> AsyncIterator[Any]:
+        if path := await self.store.read(caller, attempts.find_checkpoint, request, self.store.files):
+            async for data in in_thread(checked_chunks(path, request.attempt.job)):
+                yield jobs_pb2.LoadCheckpointResponse(data=data)
+            await self.store.write(caller, attempts.record_resumption, request, path.name)
 
     async def _predict_stream(self, caller: Caller, requests: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for each in requests:

@@ -51,6 +51,8 @@ class Store:
                     self.files.keep(staged)
         except (OperationalError, InterfaceError, InternalError) as error:
             raise unavailable(error) from error
+        for job in tx.ended_jobs:
+            self.files.drop_checkpoint(job)
 
     async def read(self, caller: Caller, operation: Operation, *arguments: Any) -> Any:
         return await self._run(caller, False, operation, arguments)

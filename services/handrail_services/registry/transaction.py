@@ -51,6 +51,7 @@ class Transaction:
     kept_files: list[Staged] = field(default_factory=list)
     """Moved into the store just before the commit."""
     changed_jobs: set[str] = field(default_factory=set)
+    ended_jobs: set[str] = field(default_factory=set)
     queued_a_job: bool = False
 
     def all(self, query: Executable) -> Sequence[AnyRow]:

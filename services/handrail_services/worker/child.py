@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from io import BytesIO
+from typing import NamedTuple, TypeVar
 
 from google.protobuf.json_format import ParseDict
 
@@ -20,6 +21,7 @@ from handrail.rpc import status
 from handrail.rpc.connection import Connection
 from handrail.rpc.records import Record, to_json, to_record
 from handrail.v1 import jobs_pb2 as pb
+from handrail_services.worker.keeper import Keeper, Suspended
 from handrail_services.worker.pipe import Pipe
 from handrail_services.worker.task import Outcome, Task
 
@@ -29,15 +31,22 @@ KINDS = ("induce", "train", "evaluate")
 """Each is a module beside this one with `run(task) -> Outcome`, imported when first needed."""
 _PATIENCE_SECONDS = 120
 
+Result = TypeVar("Result")
 
-def _listen(pipe: Pipe, jobs: "queue.SimpleQueue[tuple[Record, threading.Event]]") -> None:
-    stop = threading.Event()
+
+class _Order(NamedTuple):
+    message: Record
+    stop: threading.Event
+    suspend: threading.Event
+
+
+def _listen(pipe: Pipe, orders: "queue.SimpleQueue[_Order]") -> None:
     with suppress(EOFError, OSError):
         while message := pipe.receive():
             if "claim" in message:
-                jobs.put((message, stop := threading.Event()))
+                orders.put(order := _Order(message, threading.Event(), threading.Event()))
             else:
-                stop.set()
+                (order.suspend if "suspend" in message else order.stop).set()
     # The supervisor has gone, so the job will be given to another: it must not run on here.
     os.killpg(0, signal.SIGKILL)
 
@@ -47,6 +56,19 @@ def _runner(kind: str) -> Callable[[Task], Outcome]:
         raise JobFailed(f"this worker cannot run a job of kind {kind!r}: upgrade it")
     run: Callable[[Task], Outcome] = import_module(f"handrail_services.worker.{kind}").run
     return run
+
+
+def _patiently(work: Callable[[], Result]) -> Result:
+    """Waits out a restart of the registry or its database, which is no fault of the job."""
+    deadline = None
+    while True:
+        try:
+            return work()
+        except Unavailable:
+            deadline = deadline or time.monotonic() + _PATIENCE_SECONDS
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.5)
 
 
 def _finish(task: Task, outcome: Outcome, error: HandrailError | None = None) -> None:
@@ -59,22 +81,16 @@ def _finish(task: Task, outcome: Outcome, error: HandrailError | None = None) ->
         error=error and str(error),
         error_kind=error and status.kind_of(error),
     )
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while True:
-        try:
-            task.registry.connection.upload(request, [BytesIO(output.data) for output in outcome.outputs])
-            return
-        except Unavailable:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.5)
+    _patiently(
+        lambda: task.registry.connection.upload(request, [BytesIO(output.data) for output in outcome.outputs])
+    )
 
 
 def _perform(task: Task) -> str | None:
     """Run and finish a job. Returns why it should be tried again, if it should."""
     try:
         try:
-            _finish(task, _runner(task.job.kind)(task))
+            _finish(task, _patiently(lambda: _runner(task.job.kind)(task)))
         except Unavailable:
             raise
         except HandrailError as error:
@@ -84,19 +100,23 @@ def _perform(task: Task) -> str | None:
             _finish(task, Outcome(), JobFailed(f"{type(error).__name__}: {error}"))
     except HandrailError as error:
         return str(error)
+    except Suspended:
+        return "its worker was shut down"
     return None
 
 
 def main() -> None:
     pipe = Pipe(int(sys.argv[1]))
     sys.path += sys.argv[2:]
-    jobs: queue.SimpleQueue[tuple[Record, threading.Event]] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(pipe, jobs), daemon=True).start()
+    orders: queue.SimpleQueue[_Order] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(pipe, orders), daemon=True).start()
     while True:
-        message, stop = jobs.get()
+        message, stop, suspend = orders.get()
         claim = to_record(ParseDict(message.claim, pb.ClaimJobResponse()))
         with Client(connection=Connection(*message.credentials, start_server=False)) as registry:
-            pipe.send(trouble=_perform(Task(claim.job, claim.rules, registry, pipe, stop)))
+            attempt = pb.Attempt(job=claim.job.id, number=claim.job.attempt)
+            keeper = Keeper(registry.connection, attempt, suspend)
+            pipe.send(trouble=_perform(Task(claim.job, claim.rules, registry, keeper, pipe, stop)))
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ from handrail_services.worker.pipe import Pipe
 
 log = logging.getLogger(__name__)
 
-_REPORT_SECONDS = 0.25
+_FIRST_REPORT_SECONDS, _LATER_REPORT_SECONDS = 0.25, 1
 _GRACE_SECONDS = 5
 """How long a job that was told to stop has for its checkpoint."""
 # Jobs run side by side, and small matrices gain nothing from threads.
@@ -87,7 +87,7 @@ class Supervisor:
         return self._stopping.is_set()
 
     def shut_down(self) -> None:
-        """The job in hand, if any, goes back to the queue. An idle child exits with this process."""
+        """The job in hand goes back to the queue, with a checkpoint if it can make one."""
         self._stopping.set()
 
     def pause(self, reason: str) -> None:
@@ -151,24 +151,36 @@ class Supervisor:
 
     def _follow(self, pipe: Pipe, attempt: pb.Attempt) -> str | None:
         """Relay progress until the child has finished the job, or say why it will not."""
-        progress, report_at, give_up_at = pb.Progress(), time.monotonic() + _REPORT_SECONDS, None
-        while not self.shutting_down:
+        started, progress, resumable = time.monotonic(), pb.Progress(), False
+        report_at, give_up_at = started + _FIRST_REPORT_SECONDS, None
+        while resumable or not self.shutting_down:
             if (message := pipe.receive(max(0, report_at - time.monotonic()))) is not None:
                 if "trouble" in message:
                     return message["trouble"]  # type: ignore[no-any-return]
-                progress = pb.Progress(**message)
+                if "resumable" in message:
+                    resumable = True
+                else:
+                    progress = pb.Progress(**message)
             if time.monotonic() < report_at:
                 continue
-            try:
-                stop = self._registry.call(pb.ReportProgressRequest(attempt=attempt, progress=progress)).stop
-            except Conflict:
-                stop = True  # The child has just finished it, or it has gone to another worker.
-            except Unavailable:
-                stop = False
-            if stop and give_up_at is None:
-                pipe.send(stop=True)
-                give_up_at = time.monotonic() + _GRACE_SECONDS
-            if give_up_at is not None and time.monotonic() > give_up_at:
-                return "it did not stop when asked"
-            report_at = time.monotonic() + _REPORT_SECONDS
-        return "its worker was shut down"
+            stop = self._report(attempt, progress)
+            now = time.monotonic()
+            if give_up_at is None and (stop or self.shutting_down):
+                pipe.send(**{"stop" if stop else "suspend": True})
+                give_up_at = now + _GRACE_SECONDS
+            if give_up_at is not None and now > give_up_at:
+                break
+            # Each report is a write, so a long job makes fewer of them.
+            report_at = now + min(_FIRST_REPORT_SECONDS + (now - started) / 20, _LATER_REPORT_SECONDS)
+        return "its worker was shut down" if self.shutting_down else "it did not stop when asked"
+
+    def _report(self, attempt: pb.Attempt, progress: pb.Progress) -> bool:
+        """Whether the job should stop."""
+        try:
+            return bool(
+                self._registry.call(pb.ReportProgressRequest(attempt=attempt, progress=progress)).stop
+            )
+        except Conflict:
+            return True  # The child has just finished it, or it has gone to another worker.
+        except Unavailable:
+            return False

@@ -15,6 +15,7 @@ from handrail.client import Client
 from handrail.errors import Tampered
 from handrail.rpc.records import Record
 from handrail.signed import statement_of, verified_rules
+from handrail_services.worker.keeper import Keeper
 from handrail_services.worker.pipe import Pipe
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ class Task:
     version: Record | None
     """The pinned rule version, as the registry served it."""
     registry: Client
+    keeper: Keeper
     _pipe: Pipe
     _stop: threading.Event
     _reported_at: float = 0
@@ -83,6 +85,11 @@ class Task:
         if (statement_of(self.version).ref, self.version.digest) != (self.job.rules, self.job.rules_digest):
             raise Tampered(f"the registry served {self.version.ref} for a job that pinned {self.job.rules}")
         return verified_rules(self.version, self.registry.rules.trust, allow_draft=self.job.draft)
+
+    def checkpoint(self) -> bytes | None:
+        """What an earlier attempt left. A job that asks is given time to save when its worker stops."""
+        self._pipe.send(resumable=True)
+        return self.keeper.load()
 
     def stop(self) -> None:
         self._stop.set()

@@ -186,6 +186,30 @@ class ReportProgressResponse(_message.Message):
     stop: bool
     def __init__(self, stop: _Optional[bool] = ...) -> None: ...
 
+class SaveCheckpointRequest(_message.Message):
+    __slots__ = ("attempt", "chunk")
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    CHUNK_FIELD_NUMBER: _ClassVar[int]
+    attempt: Attempt
+    chunk: _artifacts_pb2.Chunk
+    def __init__(self, attempt: _Optional[_Union[Attempt, _Mapping]] = ..., chunk: _Optional[_Union[_artifacts_pb2.Chunk, _Mapping]] = ...) -> None: ...
+
+class SaveCheckpointResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class LoadCheckpointRequest(_message.Message):
+    __slots__ = ("attempt",)
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    attempt: Attempt
+    def __init__(self, attempt: _Optional[_Union[Attempt, _Mapping]] = ...) -> None: ...
+
+class LoadCheckpointResponse(_message.Message):
+    __slots__ = ("data",)
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    def __init__(self, data: _Optional[bytes] = ...) -> None: ...
+
 class ReleaseJobRequest(_message.Message):
     __slots__ = ("attempt", "reason", "blameless")
     ATTEMPT_FIELD_NUMBER: _ClassVar[int]
