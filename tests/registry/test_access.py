@@ -33,6 +33,7 @@ READER = PREDICTING | {
     "GetLineage",
     "ReadLog",
     "ListSimulators",
+    "ListEnvironments",
 }
 AUTHOR = READER | {
     "PushRules",
@@ -48,6 +49,9 @@ AUTHOR = READER | {
     "Induce",
     "Train",
     "Evaluate",
+    "StoreTeacher",
+    "Distill",
+    "Tune",
     "CheckSimulator",
 }
 WORKING = {

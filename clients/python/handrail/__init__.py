@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from handrail.rules.ruleset import RuleSet
     from handrail.simulators.checker import check_simulator
     from handrail.simulators.kit import serve_simulator
+    from handrail.teachers import load_teacher
     from handrail.traces.reading import read_trace
     from handrail.traces.table import Trace
 
@@ -22,6 +23,7 @@ __all__ = [
     "RuleSet",
     "Trace",
     "check_simulator",
+    "load_teacher",
     "read_trace",
     "serve_simulator",
 ]
@@ -33,6 +35,7 @@ _HOMES = {
     "RuleSet": "handrail.rules.ruleset",
     "Trace": "handrail.traces.table",
     "check_simulator": "handrail.simulators.checker",
+    "load_teacher": "handrail.teachers",
     "read_trace": "handrail.traces.reading",
     "serve_simulator": "handrail.simulators.kit",
 }

@@ -9,7 +9,7 @@ DEFAULT_TEAM = "default"
 NEWEST = "latest"
 _WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}")
 _PERSON = re.compile(r"\w[\w.@+-]{0,199}")
-_ID = re.compile(r"(policy|trace|run|job)-[0-9a-f]{12}")
+_ID = re.compile(r"(policy|teacher|trace|run|job)-[0-9a-f]{12}")
 _NUMBER = re.compile(r"[0-9]{1,9}")
 
 

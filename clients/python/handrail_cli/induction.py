@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,6 +20,7 @@ from handrail_cli.terminal import fields, note, percent, table, when
 from handrail_cli.trace_options import describe_reading, with_read_options
 
 if TYPE_CHECKING:
+    from handrail.client import Client
     from handrail.rpc.records import Record
     from handrail.traces.table import Trace
 
@@ -46,6 +47,15 @@ def check_output(output: Path | None, detach: bool) -> None:
         )
     if output is not None and (output.is_dir() or not output.parent.is_dir()):
         raise InvalidInput(f"cannot write {output}: give a file in a folder that exists")
+
+
+def stored_draft(client: Client, job: Record, output: Path | None) -> tuple[Record, dict[str, Any]]:
+    """The version that a job stored, and what `--json` shows of both. It writes `output` too."""
+    version = client.rules.get(job.result.output_rules)
+    if output is not None:
+        output.write_bytes(version.source)
+    identity = {key: version[key] for key in ("ref", "name", "version", "digest")}
+    return version, flattened(job) | identity | {"text": version.source}
 
 
 def _report(report: Record, version: Record) -> Iterator[str]:
@@ -103,13 +113,8 @@ def induce(
     job = following.run(client, partial(client.jobs.induce, stored, name, settings), detach)
     if detach:
         return job_result(job)
-    version = client.rules.get(job.result.output_rules)
-    if output is not None:
-        output.write_bytes(version.source)
-    identity = {key: version[key] for key in ("ref", "name", "version", "digest")}
-    return Result(
-        flattened(job) | identity | {"trace": stored, "text": version.source}, _report(job.result, version)
-    )
+    version, data = stored_draft(client, job, output)
+    return Result(data | {"trace": stored}, _report(job.result, version))
 
 
 @command(traces)

@@ -9,12 +9,25 @@ import typer
 
 import handrail
 from handrail.errors import HandrailError
-from handrail_cli import access, audit, demo, induction, jobs, policies, rules, serving, simulators, training
+from handrail_cli import (
+    access,
+    audit,
+    demo,
+    distillation,
+    induction,
+    jobs,
+    policies,
+    rules,
+    serving,
+    simulators,
+    training,
+)
+from handrail_cli import operations
 from handrail_cli.framework import group
 from handrail_cli.terminal import note
 
 app = group("Carry what one agent has learned into the next, as rules that people read, edit and sign.")
-for commands in (demo.app, induction.app, training.app, audit.app, serving.app):
+for commands in (demo.app, induction.app, distillation.app, training.app, audit.app, serving.app, operations.app):
     app.add_typer(commands)
 for name, commands in {
     "rules": rules.app,

@@ -96,27 +96,39 @@ def add(
     return artifact
 
 
-def store_trace(
-    tx: Transaction, request: pb.StoreTraceRequest, files: Sequence[Staged]
-) -> pb.StoreTraceResponse:
+def _store_upload(
+    tx: Transaction, kind: str, request: pb.StoreTraceRequest | pb.StoreTeacherRequest, files: Sequence[Staged]
+) -> pb.Artifact:
     if len(files) != 1:
-        raise InvalidInput(f"a trace is one file, not {len(files)}")
+        raise InvalidInput(f"a {kind} is one file, not {len(files)}")
     team = choose_team(tx, request.team)
-    same = (artifacts.c.digest == files[0].digest, artifacts.c.team == team, artifacts.c.kind == "trace")
-    if (known := tx.first(ARTIFACTS.where(*same))) is not None:
+    same = (artifacts.c.digest == files[0].digest, artifacts.c.team == team, ~artifacts.c.self_declared)
+    kinds = ("teacher", "policy") if kind == "teacher" else (kind,)
+    if (known := tx.first(ARTIFACTS.where(*same, artifacts.c.kind.in_(kinds)))) is not None:
         # Uploading it again keeps its lineage, and mends a damaged file.
         tx.kept_files.append(files[0])
-        return pb.StoreTraceResponse(trace=describe(known))
-    trace = add(
+        return describe(known)
+    return add(
         tx,
-        "trace",
+        kind,
         files[0],
         team=team,
         author=tx.caller.person,
         name=request.name,
         details_json=request.details_json,
     )
-    return pb.StoreTraceResponse(trace=trace)
+
+
+def store_trace(
+    tx: Transaction, request: pb.StoreTraceRequest, files: Sequence[Staged]
+) -> pb.StoreTraceResponse:
+    return pb.StoreTraceResponse(trace=_store_upload(tx, "trace", request, files))
+
+
+def store_teacher(
+    tx: Transaction, request: pb.StoreTeacherRequest, files: Sequence[Staged]
+) -> pb.StoreTeacherResponse:
+    return pb.StoreTeacherResponse(teacher=_store_upload(tx, "teacher", request, files))
 
 
 def declare_policy(tx: Transaction, request: pb.DeclarePolicyRequest) -> pb.DeclarePolicyResponse:
@@ -165,3 +177,9 @@ def digest_to_download(tx: Transaction, id: str) -> str:
         tx.caller.require(Ability.READ, row.team)
     require_file(row)
     return str(row.digest)
+
+
+def stored_files(tx: Transaction) -> dict[str, str]:
+    """The digest of every file in the store, with the id of a trace or policy that has it."""
+    rows = tx.all(select(artifacts.c.digest, artifacts.c.id).where(~artifacts.c.self_declared))
+    return {row.digest: row.id for row in rows}

@@ -2,20 +2,24 @@
 
 import asyncio
 import getpass
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from handrail.home import Home
 from handrail.refs import name_from
-from handrail.v1 import access_pb2, artifacts_pb2, audit_pb2, jobs_pb2, registry_pb2
+from handrail.v1 import access_pb2, artifacts_pb2, audit_pb2, jobs_pb2, operations_pb2, registry_pb2
+from handrail.rpc.address import Address
+from handrail_services.queues import JobQueue
 from handrail_services.registry import (
     aliases,
     approval,
     artifacts,
     attempts,
+    backups,
     catalogue,
+    diagnosis,
     experts,
     jobs,
     lineage,
@@ -36,7 +40,7 @@ from handrail_services.settings import Settings
 
 SERVICES = [
     service
-    for module in (registry_pb2, access_pb2, artifacts_pb2, jobs_pb2, audit_pb2)
+    for module in (registry_pb2, access_pb2, artifacts_pb2, jobs_pb2, audit_pb2, operations_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
 ]
 _WATCH_POLL_SECONDS = 0.5
@@ -65,14 +69,17 @@ class Registry:
             caller = cache[secret] = await self.store.read(SYSTEM, tokens.authenticate, secret)
         return caller
 
-    def routes(self) -> Mapping[str, Route]:
+    def routes(self, queue: JobQueue, elsewhere: Mapping[str, Address]) -> Mapping[str, Route]:
         def read(ability: Ability, operation: Operation) -> Route:
             return Route(ability, lambda caller, request: self.store.read(caller, operation, request))
 
         def write(ability: Ability, operation: Operation, *more: Any) -> Route:
             return Route(ability, lambda caller, request: self.store.write(caller, operation, request, *more))
 
-        lease = self._settings.lease_seconds
+        def operate(handler: Callable[[Caller, Any], Any]) -> Route:
+            return Route(Ability.ADMINISTER, handler, every_team=True)
+
+        lease, certificate = self._settings.lease_seconds, self._settings.tls_cert
         return {
             "PushRules": Route(Ability.WRITE, self._push),
             "ImportRules": write(Ability.WRITE, publishing.import_),
@@ -98,6 +105,7 @@ class Registry:
             "RevokeExpertKey": write(Ability.ADMINISTER, experts.revoke),
             "ListExpertKeys": read(Ability.READ, experts.list_all),
             "StoreTrace": Route(Ability.WRITE, partial(self._upload, artifacts.store_trace)),
+            "StoreTeacher": Route(Ability.WRITE, partial(self._upload, artifacts.store_teacher)),
             "DeclarePolicy": write(Ability.WRITE, artifacts.declare_policy),
             "GetArtifact": read(Ability.READ, artifacts.get),
             "ListArtifacts": read(Ability.READ, artifacts.list_page),
@@ -117,6 +125,9 @@ class Registry:
             "FinishJob": Route(Ability.WORK, partial(self._upload, attempts.finish)),
             "GetLineage": read(Ability.READ, lineage.get),
             "ReadLog": Route(Ability.READ, partial(log.read, self.store)),
+            "Backup": operate(partial(backups.send, self.store)),
+            "Restore": operate(self._restore),
+            "Diagnose": operate(partial(diagnosis.diagnose, self.store, queue, elsewhere, certificate)),
         }
 
     async def _push(self, caller: Caller, request: registry_pb2.PushRulesRequest) -> Any:
@@ -129,8 +140,14 @@ class Registry:
         may_import = caller.token == self._home_token and self._settings.redis is None
         return await self.store.write(caller, jobs.submit, request, may_import)
 
-    async def _upload(self, operation: Operation, caller: Caller, requests: AsyncIterator[Any]) -> Any:
-        async with received(requests, self.store.files.incoming) as (first, paths):
+    async def _restore(self, caller: Caller, requests: AsyncIterator[Any]) -> Any:
+        await self.store.read(caller, backups.require_empty)  # Before a long upload, as well as after.
+        return await self._upload(backups.restore, caller, requests, limited=False)
+
+    async def _upload(
+        self, operation: Operation, caller: Caller, requests: AsyncIterator[Any], *, limited: bool = True
+    ) -> Any:
+        async with received(requests, self.store.files.incoming, limited=limited) as (first, paths):
             files = [await asyncio.to_thread(stage, path) for path in paths]
             return await self.store.write(caller, operation, first, files)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from pathlib import Path
 
 import gymnasium
 
@@ -9,21 +10,27 @@ from handrail.advice import ADVICE_MODES, check_advice_mode
 from handrail.client import Client
 from handrail.client.jobs import env_modules
 from handrail.errors import InvalidInput, LimitExceeded
+from handrail.refs import checked_name, parse_ref, team_of
 from handrail.rpc.records import Record, from_json, to_json, to_record
 from handrail.rules.binding import bind
 from handrail.rules.ruleset import RuleSet
 from handrail.simulators.names import is_simulator
 from handrail.spaces import Interface, describe_env
+from handrail.teachers import Network, load_stored_teacher
 from handrail.v1 import training_pb2 as pb
+from handrail.v1.artifacts_pb2 import StoreTeacherRequest
 from handrail.v1.jobs_pb2 import SubmitJobRequest
+from handrail_engine.distillation.limits import DEFAULT_SIZE, MAX_SIZE
+from handrail_engine.distillation.numbers import require_numbers
 from handrail_engine.environments import make_env
 from handrail_engine.learning.settings import DqnSettings
 from handrail_services.trainer.simulators import attached_interface, drafts_allowed
 
 MAX_STEPS = 10**10
 MAX_EPISODES = 10**6
+MAX_SHOWN_EPISODES = 100
 
-Request = pb.TrainRequest | pb.EvaluateRequest
+Request = pb.TrainRequest | pb.EvaluateRequest | pb.DistillRequest | pb.TuneRequest
 
 
 def _interface(registry: Client, request: Request) -> Interface | None:
@@ -105,7 +112,7 @@ def plan_training(registry: Client, request: pb.TrainRequest) -> SubmitJobReques
 
 
 def plan_evaluation(registry: Client, request: pb.EvaluateRequest) -> SubmitJobRequest:
-    _check_count("--episodes", request.episodes, MAX_EPISODES)
+    _check_count("--episodes", request.episodes, MAX_SHOWN_EPISODES if request.show_episode else MAX_EPISODES)
     interface, rules = _interface(registry, request), None
     if request.policy:
         rules = _check_policy(registry, request.policy, interface).rules
@@ -114,3 +121,57 @@ def plan_evaluation(registry: Client, request: pb.EvaluateRequest) -> SubmitJobR
     else:
         _check_fit(RuleSet.parse(request.rules_text), interface)
     return _job("evaluate", request, rules, True, [request.policy])
+
+
+def _checked_search(registry: Client, request: pb.DistillRequest | pb.TuneRequest) -> Interface | None:
+    request.name = checked_name(request.name)
+    if request.HasField("steps"):
+        _check_count("--steps", request.steps, MAX_STEPS)
+    return _interface(registry, request)
+
+
+def _stored_teacher(
+    registry: Client, request: pb.DistillRequest, file: Path, interface: Interface | None
+) -> Record:
+    """The uploaded teacher, once nothing is left that could refuse its job."""
+    teacher = load_stored_teacher(file)
+    if interface is not None:
+        teacher.check_fits(interface)
+    if is_simulator(request.env.id):
+        drafts_allowed("distill", request)
+    first = StoreTeacherRequest(
+        team=team_of(request.name),
+        name=request.teacher_name,
+        details_json=to_json({"origin": teacher.origin} if isinstance(teacher, Network) else {}),
+    )
+    with file.open("rb") as opened:
+        return to_record(registry.connection.upload(first, [opened]).teacher)
+
+
+def plan_distillation(registry: Client, request: pb.DistillRequest, files: list[Path]) -> SubmitJobRequest:
+    if len(files) != (not request.teacher):
+        raise InvalidInput("give one teacher: the id of a stored one, or a file")
+    if not request.HasField("max_size"):
+        request.max_size = DEFAULT_SIZE
+    _check_count("--max-size", request.max_size, MAX_SIZE)
+    interface = _checked_search(registry, request)
+    if files:
+        stored = _stored_teacher(registry, request, files[0], interface)
+    else:
+        stored = registry.teachers.get(request.teacher)
+        if interface is not None:
+            registry.teachers.load(stored.id).check_fits(interface)
+    request.teacher = stored.id
+    request.ClearField("chunk")
+    job = _job("distill", request, stored.rules, True, [stored.id])
+    job.output_name = request.name
+    return job
+
+
+def plan_tuning(registry: Client, request: pb.TuneRequest) -> SubmitJobRequest:
+    request.name = request.name or parse_ref(request.rules).name
+    ref = _pin(registry, request.rules, _checked_search(registry, request))
+    require_numbers(RuleSet.parse(registry.rules.get(ref).source))
+    job = _job("tune", request, ref, True, [])
+    job.output_name = request.name
+    return job

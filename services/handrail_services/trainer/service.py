@@ -1,14 +1,16 @@
 """The training service's methods."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from handrail.client import Client
 from handrail.v1 import training_pb2 as pb
-from handrail_services.serving.callers import Ability
+from handrail_services.serving.callers import Ability, Caller
 from handrail_services.serving.delegation import Delegate
 from handrail_services.serving.routes import Route
+from handrail_services.serving.transfers import received
 
 SERVICE = pb.DESCRIPTOR.services_by_name["TrainingService"]
 
@@ -22,7 +24,23 @@ def routes(delegate: Delegate) -> Mapping[str, Route]:
 
         return delegate.route(Ability.WRITE, submit)
 
+    def list_environments(registry: Client, request: Any) -> Any:
+        return import_module("handrail_services.trainer.environments").built_in()
+
+    async def distill(caller: Caller, requests: AsyncIterator[Any]) -> Any:
+        async with received(requests) as (first, files):
+            return await delegate.run(caller.secret, _distill, first, files)
+
     return {
+        "Distill": Route(Ability.WRITE, distill),
+        "Tune": submitting("plan_tuning", pb.TuneResponse),
+        "ListEnvironments": delegate.route(Ability.READ, list_environments),
         "Train": submitting("plan_training", pb.TrainResponse),
         "Evaluate": submitting("plan_evaluation", pb.EvaluateResponse),
     }
+
+
+def _distill(registry: Client, request: pb.DistillRequest, files: list[Path]) -> pb.DistillResponse:
+    from handrail_services.trainer.plans import plan_distillation
+
+    return pb.DistillResponse(job=registry.connection.call(plan_distillation(registry, request, files)).job)

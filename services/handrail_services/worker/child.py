@@ -21,13 +21,14 @@ from handrail.rpc import status
 from handrail.rpc.connection import Connection
 from handrail.rpc.records import Record, to_json, to_record
 from handrail.v1 import jobs_pb2 as pb
+from handrail_services.logs import start_logging
 from handrail_services.worker.keeper import Keeper, Suspended
 from handrail_services.worker.pipe import Pipe
 from handrail_services.worker.task import Outcome, Task
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("handrail_services.worker")
 
-KINDS = ("induce", "train", "evaluate")
+KINDS = ("induce", "train", "evaluate", "distill", "tune")
 """Each is a module beside this one with `run(task) -> Outcome`, imported when first needed."""
 _PATIENCE_SECONDS = 120
 
@@ -106,6 +107,7 @@ def _perform(task: Task) -> str | None:
 
 
 def main() -> None:
+    start_logging(form=os.environ.get("HANDRAIL_LOG_FORMAT"))
     pipe = Pipe(int(sys.argv[1]))
     sys.path += sys.argv[2:]
     orders: queue.SimpleQueue[_Order] = queue.SimpleQueue()

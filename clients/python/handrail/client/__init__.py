@@ -5,9 +5,10 @@ from types import TracebackType
 from typing import Self
 
 from handrail.client.access import Experts, Tokens
-from handrail.client.artifacts import Policies, Traces
+from handrail.client.artifacts import Policies, Teachers, Traces
 from handrail.client.audit import Audit
 from handrail.client.jobs import Jobs
+from handrail.client.operations import Operations
 from handrail.client.predictions import Predictions
 from handrail.client.rules import Rules
 from handrail.client.simulators import Simulators
@@ -39,9 +40,11 @@ class Client:
         self.tokens = Tokens(self.connection)
         self.traces = Traces(self.connection)
         self.policies = Policies(self.connection, self.rules)
+        self.teachers = Teachers(self.connection)
         self.jobs = Jobs(self.connection, self.rules, self.traces)
         self.simulators = Simulators(self.connection)
         self.audit = Audit(self.connection, self.rules, self.policies)
+        self.operations = Operations(self.connection)
         self.lineage = self.audit.lineage
         predictions = Predictions(self.connection)
         self.predict = predictions.predict

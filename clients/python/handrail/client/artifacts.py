@@ -19,18 +19,20 @@ from handrail.v1.induction_pb2 import InduceRequest, UploadTraceRequest
 
 if TYPE_CHECKING:
     from handrail.policies import Policy
+    from handrail.teachers import Network
     from handrail.traces.table import Trace
 
 
 class _Artifacts:
     kind: str
+    also: tuple[str, ...] = ()
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
     def get(self, id: str) -> Record:
         artifact = to_record(self._connection.call(pb.GetArtifactRequest(id=id)).artifact)
-        if artifact.kind != self.kind:
+        if artifact.kind not in (self.kind, *self.also):
             raise InvalidInput(f"{id} is a {artifact.kind}, where a {self.kind} is needed")
         return artifact
 
@@ -75,6 +77,19 @@ class Traces(_Artifacts):
         # The table maps its file, which Windows then cannot delete.
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             return Trace.load(self.download(id, Path(scratch, "trace")))
+
+
+class Teachers(_Artifacts):
+    """Networks that were uploaded to be distilled. Any stored policy can teach too."""
+
+    kind = "teacher"
+    also = ("policy",)
+
+    def load(self, id: str) -> Policy | Network:
+        from handrail.teachers import load_stored_teacher
+
+        with TemporaryDirectory() as scratch:
+            return load_stored_teacher(self.download(id, Path(scratch, id)))
 
 
 class Policies(_Artifacts):

@@ -6,6 +6,7 @@ import builtins
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,10 +21,19 @@ from handrail.rpc.records import Record, to_json, to_record
 from handrail.signed import verified_rules
 from handrail.v1 import jobs_pb2 as pb
 from handrail.v1.induction_pb2 import InduceRequest
-from handrail.v1.training_pb2 import Environment, EvaluateRequest, TrainRequest
+from handrail.v1.training_pb2 import (
+    DistillRequest,
+    Environment,
+    EvaluateRequest,
+    ListEnvironmentsRequest,
+    TrainRequest,
+    TuneRequest,
+)
 
 if TYPE_CHECKING:
+    from handrail.policies import Policy
     from handrail.rules.ruleset import RuleSet
+    from handrail.teachers import Network
     from handrail.traces.table import Trace
 
 ENDED = ("succeeded", "failed", "cancelled")
@@ -138,6 +148,7 @@ class Jobs:
         env_settings: Mapping[str, Any] | None = None,
         max_env_steps: int | None = None,
         record: bool = False,
+        show_episode: bool = False,
         allow_draft: bool = False,
         team: str | None = None,
         request_id: str | None = None,
@@ -149,6 +160,7 @@ class Jobs:
             episodes=episodes,
             seed=seed,
             record=record,
+            show_episode=show_episode,
             allow_draft=allow_draft,
         )
         if not isinstance(subject, str):
@@ -158,6 +170,66 @@ class Jobs:
         else:
             request.rules = subject
         return self._job(request)
+
+    def distill(
+        self,
+        teacher: str | Policy | Network,
+        env: str,
+        name: str,
+        *,
+        max_size: int | None = None,
+        seed: int = 0,
+        steps: int | None = None,
+        env_settings: Mapping[str, Any] | None = None,
+        max_env_steps: int | None = None,
+        allow_draft: bool = False,
+        teacher_name: str = "",
+        request_id: str | None = None,
+    ) -> Record:
+        """Make a draft of `name` from a stored policy's id, or from what `handrail.load_teacher` gave."""
+        request = DistillRequest(
+            submission=submission(None, request_id),
+            env=Environment(id=env, settings_json=to_json(env_settings), max_steps=max_env_steps),
+            teacher=teacher if isinstance(teacher, str) else None,
+            teacher_name=teacher_name,
+            name=name,
+            max_size=max_size,
+            seed=seed,
+            steps=steps,
+            allow_draft=allow_draft,
+        )
+        files = [] if isinstance(teacher, str) else [BytesIO(teacher.to_bytes())]
+        return to_record(self._connection.upload(request, files).job)
+
+    def tune(
+        self,
+        rules: str,
+        env: str,
+        *,
+        name: str | None = None,
+        seed: int = 0,
+        steps: int | None = None,
+        env_settings: Mapping[str, Any] | None = None,
+        max_env_steps: int | None = None,
+        allow_draft: bool = False,
+        request_id: str | None = None,
+    ) -> Record:
+        """Search a ref's numbers. A clear gain is stored as a draft of `name`, by default the ref's own."""
+        return self._job(
+            TuneRequest(
+                submission=submission(None, request_id),
+                env=Environment(id=env, settings_json=to_json(env_settings), max_steps=max_env_steps),
+                rules=rules,
+                name=name,
+                seed=seed,
+                steps=steps,
+                allow_draft=allow_draft,
+            )
+        )
+
+    def environments(self) -> builtins.list[Record]:
+        """Handrail's and Gymnasium's own tasks, each with its features and actions."""
+        return [to_record(each) for each in self._connection.call(ListEnvironmentsRequest()).items]
 
     def get(self, id: str) -> Record:
         return self._job(pb.GetJobRequest(id=id))

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from handrail.v1 import registry_pb2 as handrail_dot_v1_dot_registry__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bhandrail/v1/artifacts.proto\x12\x0bhandrail.v1\x1a\x1ahandrail/v1/registry.proto\"\xfa\x01\n\x08\x41rtifact\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04team\x18\x03 \x01(\t\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x0e\n\x06\x64igest\x18\x05 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x06 \x01(\t\x12\x12\n\ncreated_at\x18\x07 \x01(\t\x12\x12\n\x05rules\x18\x08 \x01(\tH\x00\x88\x01\x01\x12\x19\n\x0crules_digest\x18\t \x01(\tH\x01\x88\x01\x01\x12\r\n\x05\x64raft\x18\n \x01(\x08\x12\x15\n\rself_declared\x18\x0b \x01(\x08\x12\x14\n\x0c\x64\x65tails_json\x18\x0c \x01(\tB\x08\n\x06_rulesB\x0f\n\r_rules_digest\"#\n\x05\x43hunk\x12\x0c\n\x04\x66ile\x18\x01 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"h\n\x11StoreTraceRequest\x12\x0c\n\x04team\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x14\n\x0c\x64\x65tails_json\x18\x03 \x01(\t\x12!\n\x05\x63hunk\x18\x04 \x01(\x0b\x32\x12.handrail.v1.Chunk\":\n\x12StoreTraceResponse\x12$\n\x05trace\x18\x01 \x01(\x0b\x32\x15.handrail.v1.Artifact\"|\n\x14\x44\x65\x63larePolicyRequest\x12\x0c\n\x04team\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\x12\r\n\x05rules\x18\x04 \x01(\t\x12\x13\n\x0b\x61llow_draft\x18\x05 \x01(\x08\x12\x14\n\x0c\x64\x65tails_json\x18\x06 \x01(\t\">\n\x15\x44\x65\x63larePolicyResponse\x12%\n\x06policy\x18\x01 \x01(\x0b\x32\x15.handrail.v1.Artifact\" \n\x12GetArtifactRequest\x12\n\n\x02id\x18\x01 \x01(\t\">\n\x13GetArtifactResponse\x12\'\n\x08\x61rtifact\x18\x01 \x01(\x0b\x32\x15.handrail.v1.Artifact\"E\n\x14ListArtifactsRequest\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x1f\n\x04page\x18\x02 \x01(\x0b\x32\x11.handrail.v1.Page\"K\n\x15ListArtifactsResponse\x12$\n\x05items\x18\x01 \x03(\x0b\x32\x15.handrail.v1.Artifact\x12\x0c\n\x04next\x18\x02 \x01(\x04\"\x1d\n\x0f\x44ownloadRequest\x12\n\n\x02id\x18\x01 \x01(\t\"0\n\x10\x44ownloadResponse\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x32\xaf\x03\n\x0f\x41rtifactService\x12O\n\nStoreTrace\x12\x1e.handrail.v1.StoreTraceRequest\x1a\x1f.handrail.v1.StoreTraceResponse(\x01\x12V\n\rDeclarePolicy\x12!.handrail.v1.DeclarePolicyRequest\x1a\".handrail.v1.DeclarePolicyResponse\x12P\n\x0bGetArtifact\x12\x1f.handrail.v1.GetArtifactRequest\x1a .handrail.v1.GetArtifactResponse\x12V\n\rListArtifacts\x12!.handrail.v1.ListArtifactsRequest\x1a\".handrail.v1.ListArtifactsResponse\x12I\n\x08\x44ownload\x12\x1c.handrail.v1.DownloadRequest\x1a\x1d.handrail.v1.DownloadResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bhandrail/v1/artifacts.proto\x12\x0bhandrail.v1\x1a\x1ahandrail/v1/registry.proto\"\xfa\x01\n\x08\x41rtifact\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04team\x18\x03 \x01(\t\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x0e\n\x06\x64igest\x18\x05 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x06 \x01(\t\x12\x12\n\ncreated_at\x18\x07 \x01(\t\x12\x12\n\x05rules\x18\x08 \x01(\tH\x00\x88\x01\x01\x12\x19\n\x0crules_digest\x18\t \x01(\tH\x01\x88\x01\x01\x12\r\n\x05\x64raft\x18\n \x01(\x08\x12\x15\n\rself_declared\x18\x0b \x01(\x08\x12\x14\n\x0c\x64\x65tails_json\x18\x0c \x01(\tB\x08\n\x06_rulesB\x0f\n\r_rules_digest\"#\n\x05\x43hunk\x12\x0c\n\x04\x66ile\x18\x01 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"h\n\x11StoreTraceRequest\x12\x0c\n\x04team\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x14\n\x0c\x64\x65tails_json\x18\x03 \x01(\t\x12!\n\x05\x63hunk\x18\x04 \x01(\x0b\x32\x12.handrail.v1.Chunk\":\n\x12StoreTraceResponse\x12$\n\x05trace\x18\x01 \x01(\x0b\x32\x15.handrail.v1.Artifact\"j\n\x13StoreTeacherRequest\x12\x0c\n\x04team\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x14\n\x0c\x64\x65tails_json\x18\x03 \x01(\t\x12!\n\x05\x63hunk\x18\x04 \x01(\x0b\x32\x12.handrail.v1.Chunk\">\n\x14StoreTeacherResponse\x12&\n\x07teacher\x18\x01 \x01(\x0b\x32\x15.handrail.v1.Artifact\"|\n\x14\x44\x65\x63larePolicyRequest\x12\x0c\n\x04team\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\x12\r\n\x05rules\x18\x04 \x01(\t\x12\x13\n\x0b\x61llow_draft\x18\x05 \x01(\x08\x12\x14\n\x0c\x64\x65tails_json\x18\x06 \x01(\t\">\n\x15\x44\x65\x63larePolicyResponse\x12%\n\x06policy\x18\x01 \x01(\x0b\x32\x15.handrail.v1.Artifact\" \n\x12GetArtifactRequest\x12\n\n\x02id\x18\x01 \x01(\t\">\n\x13GetArtifactResponse\x12\'\n\x08\x61rtifact\x18\x01 \x01(\x0b\x32\x15.handrail.v1.Artifact\"E\n\x14ListArtifactsRequest\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x1f\n\x04page\x18\x02 \x01(\x0b\x32\x11.handrail.v1.Page\"K\n\x15ListArtifactsResponse\x12$\n\x05items\x18\x01 \x03(\x0b\x32\x15.handrail.v1.Artifact\x12\x0c\n\x04next\x18\x02 \x01(\x04\"\x1d\n\x0f\x44ownloadRequest\x12\n\n\x02id\x18\x01 \x01(\t\"0\n\x10\x44ownloadResponse\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x32\x86\x04\n\x0f\x41rtifactService\x12O\n\nStoreTrace\x12\x1e.handrail.v1.StoreTraceRequest\x1a\x1f.handrail.v1.StoreTraceResponse(\x01\x12U\n\x0cStoreTeacher\x12 .handrail.v1.StoreTeacherRequest\x1a!.handrail.v1.StoreTeacherResponse(\x01\x12V\n\rDeclarePolicy\x12!.handrail.v1.DeclarePolicyRequest\x1a\".handrail.v1.DeclarePolicyResponse\x12P\n\x0bGetArtifact\x12\x1f.handrail.v1.GetArtifactRequest\x1a .handrail.v1.GetArtifactResponse\x12V\n\rListArtifacts\x12!.handrail.v1.ListArtifactsRequest\x1a\".handrail.v1.ListArtifactsResponse\x12I\n\x08\x44ownload\x12\x1c.handrail.v1.DownloadRequest\x1a\x1d.handrail.v1.DownloadResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,22 +40,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_STORETRACEREQUEST']._serialized_end=466
   _globals['_STORETRACERESPONSE']._serialized_start=468
   _globals['_STORETRACERESPONSE']._serialized_end=526
-  _globals['_DECLAREPOLICYREQUEST']._serialized_start=528
-  _globals['_DECLAREPOLICYREQUEST']._serialized_end=652
-  _globals['_DECLAREPOLICYRESPONSE']._serialized_start=654
-  _globals['_DECLAREPOLICYRESPONSE']._serialized_end=716
-  _globals['_GETARTIFACTREQUEST']._serialized_start=718
-  _globals['_GETARTIFACTREQUEST']._serialized_end=750
-  _globals['_GETARTIFACTRESPONSE']._serialized_start=752
-  _globals['_GETARTIFACTRESPONSE']._serialized_end=814
-  _globals['_LISTARTIFACTSREQUEST']._serialized_start=816
-  _globals['_LISTARTIFACTSREQUEST']._serialized_end=885
-  _globals['_LISTARTIFACTSRESPONSE']._serialized_start=887
-  _globals['_LISTARTIFACTSRESPONSE']._serialized_end=962
-  _globals['_DOWNLOADREQUEST']._serialized_start=964
-  _globals['_DOWNLOADREQUEST']._serialized_end=993
-  _globals['_DOWNLOADRESPONSE']._serialized_start=995
-  _globals['_DOWNLOADRESPONSE']._serialized_end=1043
-  _globals['_ARTIFACTSERVICE']._serialized_start=1046
-  _globals['_ARTIFACTSERVICE']._serialized_end=1477
+  _globals['_STORETEACHERREQUEST']._serialized_start=528
+  _globals['_STORETEACHERREQUEST']._serialized_end=634
+  _globals['_STORETEACHERRESPONSE']._serialized_start=636
+  _globals['_STORETEACHERRESPONSE']._serialized_end=698
+  _globals['_DECLAREPOLICYREQUEST']._serialized_start=700
+  _globals['_DECLAREPOLICYREQUEST']._serialized_end=824
+  _globals['_DECLAREPOLICYRESPONSE']._serialized_start=826
+  _globals['_DECLAREPOLICYRESPONSE']._serialized_end=888
+  _globals['_GETARTIFACTREQUEST']._serialized_start=890
+  _globals['_GETARTIFACTREQUEST']._serialized_end=922
+  _globals['_GETARTIFACTRESPONSE']._serialized_start=924
+  _globals['_GETARTIFACTRESPONSE']._serialized_end=986
+  _globals['_LISTARTIFACTSREQUEST']._serialized_start=988
+  _globals['_LISTARTIFACTSREQUEST']._serialized_end=1057
+  _globals['_LISTARTIFACTSRESPONSE']._serialized_start=1059
+  _globals['_LISTARTIFACTSRESPONSE']._serialized_end=1134
+  _globals['_DOWNLOADREQUEST']._serialized_start=1136
+  _globals['_DOWNLOADREQUEST']._serialized_end=1165
+  _globals['_DOWNLOADRESPONSE']._serialized_start=1167
+  _globals['_DOWNLOADRESPONSE']._serialized_end=1215
+  _globals['_ARTIFACTSERVICE']._serialized_start=1218
+  _globals['_ARTIFACTSERVICE']._serialized_end=1736
 # @@protoc_insertion_point(module_scope)

@@ -61,6 +61,24 @@ class StoreTraceResponse(_message.Message):
     trace: Artifact
     def __init__(self, trace: _Optional[_Union[Artifact, _Mapping]] = ...) -> None: ...
 
+class StoreTeacherRequest(_message.Message):
+    __slots__ = ("team", "name", "details_json", "chunk")
+    TEAM_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    DETAILS_JSON_FIELD_NUMBER: _ClassVar[int]
+    CHUNK_FIELD_NUMBER: _ClassVar[int]
+    team: str
+    name: str
+    details_json: str
+    chunk: Chunk
+    def __init__(self, team: _Optional[str] = ..., name: _Optional[str] = ..., details_json: _Optional[str] = ..., chunk: _Optional[_Union[Chunk, _Mapping]] = ...) -> None: ...
+
+class StoreTeacherResponse(_message.Message):
+    __slots__ = ("teacher",)
+    TEACHER_FIELD_NUMBER: _ClassVar[int]
+    teacher: Artifact
+    def __init__(self, teacher: _Optional[_Union[Artifact, _Mapping]] = ...) -> None: ...
+
 class DeclarePolicyRequest(_message.Message):
     __slots__ = ("team", "name", "digest", "rules", "allow_draft", "details_json")
     TEAM_FIELD_NUMBER: _ClassVar[int]

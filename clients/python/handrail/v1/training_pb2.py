@@ -22,26 +22,41 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from handrail.v1 import artifacts_pb2 as handrail_dot_v1_dot_artifacts__pb2
 from handrail.v1 import jobs_pb2 as handrail_dot_v1_dot_jobs__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ahandrail/v1/training.proto\x12\x0bhandrail.v1\x1a\x16handrail/v1/jobs.proto\"V\n\x0b\x45nvironment\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rsettings_json\x18\x02 \x01(\t\x12\x16\n\tmax_steps\x18\x03 \x01(\x04H\x00\x88\x01\x01\x42\x0c\n\n_max_steps\"\xb5\x02\n\x0cTrainRequest\x12+\n\nsubmission\x18\x01 \x01(\x0b\x32\x17.handrail.v1.Submission\x12%\n\x03\x65nv\x18\x02 \x01(\x0b\x32\x18.handrail.v1.Environment\x12\r\n\x05steps\x18\x03 \x01(\x04\x12\x0c\n\x04seed\x18\x04 \x01(\r\x12\r\n\x05rules\x18\x05 \x01(\t\x12\x13\n\x0b\x61llow_draft\x18\x06 \x01(\x08\x12\x0e\n\x06\x61\x64vice\x18\x07 \x01(\t\x12\x15\n\rremote_advice\x18\x08 \x01(\x08\x12\x0f\n\x07learner\x18\t \x01(\t\x12\x15\n\rsettings_json\x18\n \x01(\t\x12\x17\n\x0frecord_episodes\x18\x0b \x01(\r\x12\x13\n\x0b\x66rom_policy\x18\x0c \x01(\t\x12\x13\n\x0breplay_from\x18\r \x01(\t\".\n\rTrainResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.handrail.v1.Job\"\xee\x01\n\x0f\x45valuateRequest\x12+\n\nsubmission\x18\x01 \x01(\x0b\x32\x17.handrail.v1.Submission\x12%\n\x03\x65nv\x18\x02 \x01(\x0b\x32\x18.handrail.v1.Environment\x12\x10\n\x06policy\x18\x03 \x01(\tH\x00\x12\x0f\n\x05rules\x18\x04 \x01(\tH\x00\x12\x14\n\nrules_text\x18\x05 \x01(\tH\x00\x12\x10\n\x08\x65pisodes\x18\x06 \x01(\r\x12\x0c\n\x04seed\x18\x07 \x01(\r\x12\x0e\n\x06record\x18\x08 \x01(\x08\x12\x13\n\x0b\x61llow_draft\x18\t \x01(\x08\x42\t\n\x07subject\"1\n\x10\x45valuateResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.handrail.v1.Job2\x9a\x01\n\x0fTrainingService\x12>\n\x05Train\x12\x19.handrail.v1.TrainRequest\x1a\x1a.handrail.v1.TrainResponse\x12G\n\x08\x45valuate\x12\x1c.handrail.v1.EvaluateRequest\x1a\x1d.handrail.v1.EvaluateResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ahandrail/v1/training.proto\x12\x0bhandrail.v1\x1a\x1bhandrail/v1/artifacts.proto\x1a\x16handrail/v1/jobs.proto\"V\n\x0b\x45nvironment\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rsettings_json\x18\x02 \x01(\t\x12\x16\n\tmax_steps\x18\x03 \x01(\x04H\x00\x88\x01\x01\x42\x0c\n\n_max_steps\"\xb5\x02\n\x0cTrainRequest\x12+\n\nsubmission\x18\x01 \x01(\x0b\x32\x17.handrail.v1.Submission\x12%\n\x03\x65nv\x18\x02 \x01(\x0b\x32\x18.handrail.v1.Environment\x12\r\n\x05steps\x18\x03 \x01(\x04\x12\x0c\n\x04seed\x18\x04 \x01(\r\x12\r\n\x05rules\x18\x05 \x01(\t\x12\x13\n\x0b\x61llow_draft\x18\x06 \x01(\x08\x12\x0e\n\x06\x61\x64vice\x18\x07 \x01(\t\x12\x15\n\rremote_advice\x18\x08 \x01(\x08\x12\x0f\n\x07learner\x18\t \x01(\t\x12\x15\n\rsettings_json\x18\n \x01(\t\x12\x17\n\x0frecord_episodes\x18\x0b \x01(\r\x12\x13\n\x0b\x66rom_policy\x18\x0c \x01(\t\x12\x13\n\x0breplay_from\x18\r \x01(\t\".\n\rTrainResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.handrail.v1.Job\"\x84\x02\n\x0f\x45valuateRequest\x12+\n\nsubmission\x18\x01 \x01(\x0b\x32\x17.handrail.v1.Submission\x12%\n\x03\x65nv\x18\x02 \x01(\x0b\x32\x18.handrail.v1.Environment\x12\x10\n\x06policy\x18\x03 \x01(\tH\x00\x12\x0f\n\x05rules\x18\x04 \x01(\tH\x00\x12\x14\n\nrules_text\x18\x05 \x01(\tH\x00\x12\x10\n\x08\x65pisodes\x18\x06 \x01(\r\x12\x0c\n\x04seed\x18\x07 \x01(\r\x12\x0e\n\x06record\x18\x08 \x01(\x08\x12\x13\n\x0b\x61llow_draft\x18\t \x01(\x08\x12\x14\n\x0cshow_episode\x18\n \x01(\x08\x42\t\n\x07subject\"1\n\x10\x45valuateResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.handrail.v1.Job\"\\\n\x14\x45nvironmentInterface\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08\x66\x65\x61tures\x18\x02 \x03(\t\x12\x0f\n\x07\x61\x63tions\x18\x03 \x03(\t\x12\x15\n\raction_values\x18\x04 \x03(\x12\"\x19\n\x17ListEnvironmentsRequest\"L\n\x18ListEnvironmentsResponse\x12\x30\n\x05items\x18\x01 \x03(\x0b\x32!.handrail.v1.EnvironmentInterface\"\xa1\x02\n\x0e\x44istillRequest\x12+\n\nsubmission\x18\x01 \x01(\x0b\x32\x17.handrail.v1.Submission\x12%\n\x03\x65nv\x18\x02 \x01(\x0b\x32\x18.handrail.v1.Environment\x12\x0f\n\x07teacher\x18\x03 \x01(\t\x12\x14\n\x0cteacher_name\x18\x04 \x01(\t\x12\x0c\n\x04name\x18\x05 \x01(\t\x12\x15\n\x08max_size\x18\x06 \x01(\rH\x00\x88\x01\x01\x12\x0c\n\x04seed\x18\x07 \x01(\r\x12\x12\n\x05steps\x18\x08 \x01(\x04H\x01\x88\x01\x01\x12\x13\n\x0b\x61llow_draft\x18\t \x01(\x08\x12!\n\x05\x63hunk\x18\n \x01(\x0b\x32\x12.handrail.v1.ChunkB\x0b\n\t_max_sizeB\x08\n\x06_steps\"0\n\x0f\x44istillResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.handrail.v1.Job\"\xbf\x01\n\x0bTuneRequest\x12+\n\nsubmission\x18\x01 \x01(\x0b\x32\x17.handrail.v1.Submission\x12%\n\x03\x65nv\x18\x02 \x01(\x0b\x32\x18.handrail.v1.Environment\x12\r\n\x05rules\x18\x03 \x01(\t\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x0c\n\x04seed\x18\x05 \x01(\r\x12\x12\n\x05steps\x18\x06 \x01(\x04H\x00\x88\x01\x01\x12\x13\n\x0b\x61llow_draft\x18\x07 \x01(\x08\x42\x08\n\x06_steps\"-\n\x0cTuneResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.handrail.v1.Job2\x80\x03\n\x0fTrainingService\x12>\n\x05Train\x12\x19.handrail.v1.TrainRequest\x1a\x1a.handrail.v1.TrainResponse\x12G\n\x08\x45valuate\x12\x1c.handrail.v1.EvaluateRequest\x1a\x1d.handrail.v1.EvaluateResponse\x12\x46\n\x07\x44istill\x12\x1b.handrail.v1.DistillRequest\x1a\x1c.handrail.v1.DistillResponse(\x01\x12;\n\x04Tune\x12\x18.handrail.v1.TuneRequest\x1a\x19.handrail.v1.TuneResponse\x12_\n\x10ListEnvironments\x12$.handrail.v1.ListEnvironmentsRequest\x1a%.handrail.v1.ListEnvironmentsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'handrail.v1.training_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ENVIRONMENT']._serialized_start=67
-  _globals['_ENVIRONMENT']._serialized_end=153
-  _globals['_TRAINREQUEST']._serialized_start=156
-  _globals['_TRAINREQUEST']._serialized_end=465
-  _globals['_TRAINRESPONSE']._serialized_start=467
-  _globals['_TRAINRESPONSE']._serialized_end=513
-  _globals['_EVALUATEREQUEST']._serialized_start=516
-  _globals['_EVALUATEREQUEST']._serialized_end=754
-  _globals['_EVALUATERESPONSE']._serialized_start=756
-  _globals['_EVALUATERESPONSE']._serialized_end=805
-  _globals['_TRAININGSERVICE']._serialized_start=808
-  _globals['_TRAININGSERVICE']._serialized_end=962
+  _globals['_ENVIRONMENT']._serialized_start=96
+  _globals['_ENVIRONMENT']._serialized_end=182
+  _globals['_TRAINREQUEST']._serialized_start=185
+  _globals['_TRAINREQUEST']._serialized_end=494
+  _globals['_TRAINRESPONSE']._serialized_start=496
+  _globals['_TRAINRESPONSE']._serialized_end=542
+  _globals['_EVALUATEREQUEST']._serialized_start=545
+  _globals['_EVALUATEREQUEST']._serialized_end=805
+  _globals['_EVALUATERESPONSE']._serialized_start=807
+  _globals['_EVALUATERESPONSE']._serialized_end=856
+  _globals['_ENVIRONMENTINTERFACE']._serialized_start=858
+  _globals['_ENVIRONMENTINTERFACE']._serialized_end=950
+  _globals['_LISTENVIRONMENTSREQUEST']._serialized_start=952
+  _globals['_LISTENVIRONMENTSREQUEST']._serialized_end=977
+  _globals['_LISTENVIRONMENTSRESPONSE']._serialized_start=979
+  _globals['_LISTENVIRONMENTSRESPONSE']._serialized_end=1055
+  _globals['_DISTILLREQUEST']._serialized_start=1058
+  _globals['_DISTILLREQUEST']._serialized_end=1347
+  _globals['_DISTILLRESPONSE']._serialized_start=1349
+  _globals['_DISTILLRESPONSE']._serialized_end=1397
+  _globals['_TUNEREQUEST']._serialized_start=1400
+  _globals['_TUNEREQUEST']._serialized_end=1591
+  _globals['_TUNERESPONSE']._serialized_start=1593
+  _globals['_TUNERESPONSE']._serialized_end=1638
+  _globals['_TRAININGSERVICE']._serialized_start=1641
+  _globals['_TRAININGSERVICE']._serialized_end=2025
 # @@protoc_insertion_point(module_scope)

@@ -1,0 +1,126 @@
+"""Searching one rule set's numbers for a better return, with CMA-ES."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from cmaes import CMA
+
+from handrail.rules.ruleset import RuleSet
+from handrail_engine.distillation.directions import Directions
+from handrail_engine.distillation.numbers import Numbers
+from handrail_engine.distillation.states import seen_by, spread_out
+from handrail_engine.distillation.trials import Trials
+
+Allowed = Callable[[RuleSet], bool]
+
+_GENERATIONS = 20
+"""What the steps are divided among. If episodes get shorter, there are more."""
+_MOST_GENERATIONS = 100
+_WIDEST_STRIDE = 4.0
+_STATES = 2000
+_LOOKING = 0.03
+"""The share of the steps that shows which states the rules meet."""
+_PATIENCE = 5
+
+
+class Climb(NamedTuple):
+    findings: list[RuleSet]
+    """Worth a closer look. None is known to be better than the start."""
+    settled: bool
+    """Whether more steps would be wasted."""
+
+
+def climb(
+    trials: Trials, rules: RuleSet, steps: float, stride: float, random: np.random.Generator, allowed: Allowed
+) -> Climb:
+    """`stride` is a share of each comparison's spread. Candidates that are not `allowed` are never played."""
+    end = min(trials.limit, trials.spent + steps)
+    paths = trials.play([rules], trials.fresh_seeds(_LOOKING * steps, least=4), record=True).paths
+    if not paths:
+        return Climb([], settled=True)
+    states = seen_by(rules, trials.interface, spread_out(paths, _STATES, random))
+    directions = Directions(Numbers(rules), states)
+    if not directions.dimensions:
+        return Climb([], settled=True)
+    search = _Search(trials, directions, stride, random, allowed)
+    for _ in range(_MOST_GENERATIONS):
+        if search.settled or trials.spent >= end:
+            break
+        search.generation(steps / _GENERATIONS)
+    return Climb(search.findings(), search.settled)
+
+
+class _Search:
+    def __init__(
+        self,
+        trials: Trials,
+        directions: Directions,
+        stride: float,
+        random: np.random.Generator,
+        allowed: Allowed,
+    ) -> None:
+        self._trials, self._directions, self._random, self._allowed = trials, directions, random, allowed
+        self._population = 8 + 4 * int(math.log(directions.dimensions))
+        self._centres = [np.zeros(directions.dimensions)]
+        self._champions: list[RuleSet] = []
+        self._stride, self._record, self._idle = stride, -math.inf, 0
+        self._optimiser = self._started()
+
+    @property
+    def settled(self) -> bool:
+        return self._idle >= _PATIENCE
+
+    def findings(self) -> list[RuleSet]:
+        """With noisy returns, an average of late centres beats any one candidate. Without, the last best."""
+        late = self._centres[-1 - len(self._centres) // 4 :]
+        return [
+            *filter(self._allowed, [self._directions.rules(np.mean(late, axis=0))]),
+            *self._champions[-1:],
+        ]
+
+    def generation(self, steps: float) -> None:
+        trials, dimensions = self._trials, self._directions.dimensions
+        trials.report()
+        points = [self._optimiser.ask() for _ in range(self._population)]
+        candidates = [self._directions.rules(point[:dimensions]) for point in points]
+        scores = self._scores(list(filter(self._allowed, dict.fromkeys(candidates))), steps)
+        if scores is None:
+            return
+        values = np.array([scores.get(rules, -math.inf) for rules in candidates])
+        if np.isfinite(values[0]) and (values == values[0]).all():
+            # Level ground shows no way up, so look farther afield.
+            self._stride = min(2 * self._stride, _WIDEST_STRIDE)
+            self._optimiser = self._started()
+            return
+        order = np.argsort(-values, kind="stable")
+        self._optimiser.tell([(points[index], rank) for rank, index in enumerate(order)])
+        self._centres.append(self._optimiser.mean[:dimensions].copy())
+
+    def _scores(self, players: list[RuleSet], steps: float) -> dict[RuleSet, float] | None:
+        """None if the steps ran out."""
+        if not players:
+            return {}
+        returns = self._trials.play(players, self._trials.fresh_seeds(steps, self._population)).returns
+        if not returns.size:
+            return None
+        # Nothing is left to find once half the candidates always reach a best return that no longer rises.
+        best = returns.max()
+        at_ceiling = best == self._record and (returns == best).all(axis=1).mean() >= 0.5
+        self._idle, self._record = self._idle + 1 if at_ceiling else 0, max(self._record, best)
+        means = returns.mean(axis=1)
+        self._champions.append(players[means.argmax()])
+        return dict(zip(players, means.tolist(), strict=True))
+
+    def _started(self) -> CMA:
+        centre = self._centres[-1]
+        # CMA-ES needs two dimensions, so a lone number gets an idle partner.
+        return CMA(
+            np.pad(centre, (0, int(len(centre) == 1))),
+            self._stride,
+            seed=int(self._random.integers(2**31)),
+            population_size=self._population,
+        )

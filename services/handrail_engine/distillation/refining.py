@@ -1,0 +1,83 @@
+"""From candidates to one finished rule set, by return alone: what distilling and tuning share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import cycle, islice
+
+import numpy as np
+
+from handrail.rules.ruleset import RuleSet
+from handrail_engine.distillation.climbing import Allowed, climb
+from handrail_engine.distillation.racing import race, standard_error
+from handrail_engine.distillation.states import seen_by, spread_out
+from handrail_engine.distillation.trials import Trials
+from handrail_engine.distillation.trimming import Trimmer
+
+_STAGES = ((3, 0.27, 0.25), (2, 0.24, 0.2), (1, 0.24, 0.15))
+"""How many searches run, their share of the steps, and their first stride."""
+_RACE = 0.055
+_FINISH = 0.085
+_EPISODES_FOR_A_SEARCH = 150
+_TOLERANCES = (0.0, 0.005, 0.02, 0.06)
+_STATES = 4000
+
+Tidy = Callable[[Trimmer, RuleSet], RuleSet]
+
+
+def refine(
+    trials: Trials,
+    candidates: Sequence[RuleSet],
+    tidy: Tidy,
+    random: np.random.Generator,
+    allowed: Allowed = lambda _: True,
+) -> RuleSet:
+    """Spend what is left of the steps. The most promising candidate comes first."""
+    steps, best = trials.left, list(candidates)
+    trials.stage = "tuning the numbers"
+    for stage, (searches, share, stride) in enumerate(_STAGES, 1):
+        searches = int(np.clip(share * steps / (_EPISODES_FOR_A_SEARCH * trials.length), 1, searches))
+        starts = list(islice(cycle(best), searches))
+        # Where one rule set starts several searches, each looks farther afield than the last.
+        climbs = [
+            climb(
+                trials,
+                rules,
+                share * steps / searches,
+                stride * 2 ** starts[:place].count(rules),
+                random,
+                allowed,
+            )
+            for place, rules in enumerate(starts)
+        ]
+        found = [rules for each in climbs for rules in each.findings]
+        keep = _STAGES[stage][0] if stage < len(_STAGES) else 1
+        best = race(trials, [*best[:searches], *found], _RACE * steps, keep)
+        if all(each.settled for each in climbs):
+            break
+    trials.stage = "shortening the rules"
+    return _finished(trials, best[0], tidy, min(trials.left, _FINISH * steps), random, allowed)
+
+
+def _finished(
+    trials: Trials, rules: RuleSet, tidy: Tidy, steps: float, random: np.random.Generator, allowed: Allowed
+) -> RuleSet:
+    """The plainest form of the rules that plays as well."""
+    paths = trials.play([rules], trials.fresh_seeds(steps / 5), record=True).paths
+    if not paths:
+        return rules
+    states = seen_by(rules, trials.interface, spread_out(paths, _STATES, random))
+    forms = [rules]
+    for tolerance in _TOLERANCES:
+        trials.report()
+        forms.append(tidy(Trimmer(rules, states, tolerance, allowed), forms[-1]))
+    forms = list(dict.fromkeys(forms))
+    if len(forms) == 1:
+        return rules
+    returns = trials.play(forms, trials.fresh_seeds(steps * 3 / 4, len(forms))).returns
+    if not returns.size or not np.isfinite(returns[0]).all():
+        return rules
+    for form, gains in zip(forms[::-1], returns[::-1] - returns[0], strict=True):
+        if np.isfinite(gains).all() and gains.mean() >= -(standard_error(gains) or 0) / 2:
+            return form
+    return rules
