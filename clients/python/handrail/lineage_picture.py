@@ -1,6 +1,7 @@
 """A lineage graph as a self-contained SVG, with sources at the top."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from graphlib import TopologicalSorter
 from html import escape
 
@@ -10,7 +11,7 @@ from handrail.rpc.records import Record
 _WIDTH, _HEIGHT, _GAP_X, _GAP_Y = 230, 66, 16, 34
 _CHARACTERS = 36
 _MOST_IN_A_ROW = 6
-_FILLS = {"rules": "#fdf0d5", "policy": "#dcecf8", "trace": "#dff2ea"}
+_FILLS = {"rules": "#fdf0d5", "policy": "#dcecf8", "teacher": "#dcecf8", "trace": "#dff2ea"}
 
 
 def _rows(graph: Record) -> list[list[Record]]:
@@ -56,7 +57,8 @@ def _box(node: Record, x: float, y: float) -> str:
     )
 
 
-def draw(graph: Record) -> str:
+def draw(graph: Record, link: Callable[[Record], str | None] = lambda _: None) -> str:
+    """`link` may give a node the address that its box leads to."""
     rows = _rows(graph)
     columns = min(max(map(len, rows)), _MOST_IN_A_ROW)
     crowded = any(len(row) > _MOST_IN_A_ROW for row in rows)
@@ -69,15 +71,17 @@ def draw(graph: Record) -> str:
         left = (inner - len(shown) * (_WIDTH + _GAP_X) + _GAP_X) / 2
         for number, node in enumerate(shown):
             x, _ = corner[node.id] = left + number * (_WIDTH + _GAP_X), y
-            boxes.append(_box(node, x, y))
+            box, address = _box(node, x, y), link(node)
+            boxes.append(f'<a href="{escape(address)}">{box}</a>' if address else box)
             for above_x, above_y in filter(None, map(corner.get, node.parents)):
                 start, end, middle = above_x + _WIDTH / 2, x + _WIDTH / 2, y - _GAP_Y / 2
                 arrows.append(f'<path d="M{start} {above_y + _HEIGHT}V{middle}H{end}V{y}"/>')
         if len(row) > len(shown):
             boxes.append(_text(inner, y + _HEIGHT / 2, f"+{len(row) - len(shown):,} more"))
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" role="img" '
-        f'aria-label="The lineage of {escape(graph.subject)}" font-family="sans-serif" font-size="11.5">'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
+        f'role="group" aria-label="The lineage of {escape(graph.subject)}" '
+        'font-family="sans-serif" font-size="11.5">'
         '<marker id="tip" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="7" markerHeight="7" orient="auto">'
         '<path d="M0 0L8 4L0 8z" fill="#777"/></marker><rect width="100%" height="100%" fill="#fff"/>'
         f'<g fill="none" stroke="#777" marker-end="url(#tip)">{"".join(arrows)}</g>{"".join(boxes)}</svg>\n'

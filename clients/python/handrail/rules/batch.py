@@ -122,6 +122,13 @@ def decide_block(
             fired[index] = flags
         return flags
 
+    return settle(program, fire, rows)
+
+
+def settle(
+    program: Program, fire: Callable[[int], Flags], rows: int
+) -> tuple[NDArray[np.signedinteger[Any]], dict[int, Flags]]:
+    """As `decide_block`, given a function that says where each clause fires."""
     forbidden: dict[int, Flags] = {}
     voters: defaultdict[int, list[int]] = defaultdict(list)
     for index, clause in enumerate(program.clauses):

@@ -55,10 +55,13 @@ class Review:
     """False if the rules are so many or so tangled that some questions were not asked."""
 
 
-def check(rules: RuleSet, trace: Trace | None = None, *, work: int = WORK) -> Review:
-    """Review the rules. With a trace, example states come from it where they can."""
+def check(rules: RuleSet, trace: Trace | None = None, *, work: int | Work = WORK) -> Review:
+    """Review the rules. With a trace, example states come from it where they can.
+
+    Another thread can cut the check short, by emptying the `Work` that it was given.
+    """
     findings = list(failing_examples(rules))
-    reviewer = _Reviewer(rules, trace, Work(work))
+    reviewer = _Reviewer(rules, trace, work if isinstance(work, Work) else Work(work))
     finished = True
     try:
         for finding in reviewer.findings():

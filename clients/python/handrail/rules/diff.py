@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +53,14 @@ class Diff:
     forbidden: tuple[ForbiddenChange, ...] = ()
 
 
+class Behaviour(NamedTuple):
+    """What a rule set does on each row of a trace."""
+
+    actions: NDArray[np.signedinteger[Any]]
+    forbidden: dict[int, NDArray[np.bool_]]
+    """For each action that has a `never` rule."""
+
+
 def diff(
     old: RuleSet,
     new: RuleSet,
@@ -59,14 +68,19 @@ def diff(
     *,
     labels: tuple[str, str] = ("old", "new"),
     examples: int = 3,
+    behaviours: tuple[Behaviour, Behaviour] | None = None,
 ) -> Diff:
-    """Compare two rule sets. Actions are matched by name, so their order may differ."""
+    """Compare two rule sets. Actions are matched by name, so their order may differ.
+
+    A caller that already has both sets' `behaviours` on the trace saves evaluating them.
+    """
     lines = difflib.unified_diff(split_lines(old.text), split_lines(new.text), *labels, lineterm="")
     text = "".join(line + "\n" for line in lines)
     if trace is None:
         return Diff(text, old == new)
     names = (None, *dict.fromkeys(old.actions + new.actions))
-    before, after = _advice(old, trace, names), _advice(new, trace, names)
+    was, now = behaviours or (_behaviour(old, trace), _behaviour(new, trace))
+    before, after = _advice(old, was, names), _advice(new, now, names)
     rows = np.flatnonzero(before != after)
     pairs = before[rows] * len(names) + after[rows]
     order = np.argsort(pairs, kind="stable")
@@ -81,29 +95,35 @@ def diff(
         )
         changes.append(Change(names[pair // len(names)], names[pair % len(names)], count, shown))
     changes.sort(key=lambda change: -change.count)
-    return Diff(text, old == new, len(trace), len(rows), tuple(changes), _forbidden_changes(old, new, trace))
+    forbidden = _forbidden_changes(_bans(old, was), _bans(new, now), len(trace))
+    return Diff(text, old == new, len(trace), len(rows), tuple(changes), forbidden)
 
 
-def _advice(rules: RuleSet, trace: Trace, names: tuple[str | None, ...]) -> NDArray[np.int32]:
+def _advice(rules: RuleSet, behaviour: Behaviour, names: tuple[str | None, ...]) -> NDArray[np.int32]:
     codes = {name: code for code, name in enumerate(names)}
     shared = np.array([codes[name] for name in (*rules.actions, None)], np.int32)
-    actions: NDArray[np.int32] = rules.predict(*trace_columns(rules, trace), strict=False)
-    return shared.take(actions)
+    return shared.take(behaviour.actions)
 
 
-def _forbidden_rows(rules: RuleSet, trace: Trace) -> dict[str, NDArray[np.bool_]]:
+def _behaviour(rules: RuleSet, trace: Trace) -> Behaviour:
+    actions = rules.predict(*trace_columns(rules, trace), strict=False)
     banned = dict.fromkeys(clause.action for clause in rules.program.clauses if clause.kind == "never")
     if not banned:
-        return {}
+        return Behaviour(actions, {})
     flags = np.concatenate(
         [found.forbidden.T[list(banned)] for _, found in trace_decisions(rules, trace)], axis=1
     )
-    return {rules.actions[action]: own for action, own in zip(banned, flags, strict=True)}
+    return Behaviour(actions, dict(zip(banned, flags, strict=True)))
 
 
-def _forbidden_changes(old: RuleSet, new: RuleSet, trace: Trace) -> tuple[ForbiddenChange, ...]:
-    before, after = _forbidden_rows(old, trace), _forbidden_rows(new, trace)
-    nowhere = np.zeros(len(trace), np.bool_)
+def _bans(rules: RuleSet, behaviour: Behaviour) -> dict[str, NDArray[np.bool_]]:
+    return {rules.actions[action]: flags for action, flags in behaviour.forbidden.items()}
+
+
+def _forbidden_changes(
+    before: dict[str, NDArray[np.bool_]], after: dict[str, NDArray[np.bool_]], rows: int
+) -> tuple[ForbiddenChange, ...]:
+    nowhere = np.zeros(rows, np.bool_)
     changes = []
     for action in before | after:
         was, now = before.get(action, nowhere), after.get(action, nowhere)

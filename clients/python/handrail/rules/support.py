@@ -69,7 +69,7 @@ def trace_decisions(rules: RuleSet, trace: Trace) -> Iterator[tuple[slice, Decis
         yield rows, rules.decide_batch(*trace_columns(rules, trace, rows), strict=False)
 
 
-def _taken_actions(rules: RuleSet, trace: Trace) -> NDArray[np.int16]:
+def taken_actions(rules: RuleSet, trace: Trace) -> NDArray[np.int16]:
     """For each of the trace's actions, its index among the rules' actions, or -2."""
     # A trace knows only the actions that were taken, so the rules may well have more.
     offered = [*trace.action_names]
@@ -81,7 +81,7 @@ def _taken_actions(rules: RuleSet, trace: Trace) -> NDArray[np.int16]:
 
 
 def rule_support(rules: RuleSet, trace: Trace) -> Support:
-    own = _taken_actions(rules, trace)
+    own = taken_actions(rules, trace)
     clauses = rules.program.clauses
     ranking = [] if rules.program.vote else rules.program.ranking()
     support, agreeing = [0] * len(clauses), [0] * len(clauses)
