@@ -4,7 +4,7 @@ import json
 
 from sqlalchemy import select
 
-from handrail.errors import Conflict, NotFound
+from handrail.errors import Conflict, LimitExceeded, NotFound
 from handrail.refs import checked_word, is_id, team_of
 from handrail.rpc.records import from_json
 from handrail.signed import require_usable
@@ -15,6 +15,7 @@ from handrail_services.registry.transaction import AnyRow, Transaction, checked_
 from handrail_services.serving.callers import Ability
 
 ACTIVE = ("queued", "running")
+MAX_QUEUED = 20_000
 SUMMARIES = select(
     *(column for column in jobs.c if column.name not in ("result_json", "episodes_json")),
     versions.c.ref.label("rules"),
@@ -59,6 +60,12 @@ def stop(tx: Transaction, job: AnyRow, error_kind: str, reason: str) -> None:
         tx.record("job.stop", job.team, job.id, reason=reason)
 
 
+def _check_room(tx: Transaction) -> None:
+    own = select(jobs.c.id).where(jobs.c.status == "queued", jobs.c.author == tx.caller.person)
+    if tx.first(own.offset(MAX_QUEUED - 1)):
+        raise LimitExceeded(f"{tx.caller.person} has {MAX_QUEUED:,} jobs queued: wait, or cancel some")
+
+
 def submit(tx: Transaction, request: pb.SubmitJobRequest, may_import: bool) -> pb.SubmitJobResponse:
     submission, kind = request.submission, checked_word(request.kind, "kind of job")
     spec = artifacts.checked_json(request.spec_json, "settings")
@@ -73,6 +80,7 @@ def submit(tx: Transaction, request: pb.SubmitJobRequest, may_import: bool) -> p
             )
         return pb.SubmitJobResponse(job=describe(earlier))
 
+    _check_room(tx)
     sources = [artifacts.find(tx, id) for id in dict.fromkeys(request.inputs)]
     for source in sources:
         artifacts.require_file(source)
@@ -120,7 +128,10 @@ def list_page(tx: Transaction, request: pb.ListJobsRequest) -> pb.ListJobsRespon
     if request.kind:
         query = query.where(jobs.c.kind == checked_word(request.kind, "kind of job"))
     rows, cursor = tx.page(query, jobs.c.number, request.page)
-    return pb.ListJobsResponse(items=map(describe, rows), next=cursor)
+    page = pb.ListJobsResponse(items=map(describe, rows), next=cursor)
+    for job in page.items:
+        job.progress.ClearField("curve")
+    return page
 
 
 def cancel(tx: Transaction, request: pb.CancelJobRequest) -> pb.CancelJobResponse:

@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -29,7 +30,11 @@ class Listener:
                 ("grpc.so_reuseport", 0),
             ]
         )
-        credentials = _credentials(settings)
+        self._checks = health.aio.HealthServicer()
+        credentials = None
+        if files := settings.tls_files():
+            certificate, key = (file.read_bytes() for file in files)
+            credentials = grpc.ssl_server_credentials([(key, certificate)])
         self.address = join(settings.host, self._bind(settings.host, port, credentials))
         self.local_address = self.address
         """Where this machine's own commands reach the server, without needing its certificate."""
@@ -39,40 +44,34 @@ class Listener:
             self.address = f"grpcs://{self.address}"
 
     def _bind(self, host: str, port: int, credentials: grpc.ServerCredentials | None) -> int:
+        # gRPC would only say that binding failed, and not why.
+        open_socket(host, port).close()
         try:
-            # gRPC would only say that binding failed, and not why.
-            family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            socket.create_server((host, port), family=family).close()
             if credentials is None:
                 return self.server.add_insecure_port(join(host, port))
             return self.server.add_secure_port(join(host, port), credentials)
-        except OSError as error:
-            reason = (error.strerror or "").partition(" (")[0].lower()
-            reason = reason.replace("address already in use", "the port is taken")
-            raise Unavailable(f"cannot listen on {join(host, port)}: {reason}; choose another") from error
         except RuntimeError as error:
             raise InvalidInput(
                 f"cannot listen on {join(host, port)}: check the TLS certificate and key"
             ) from error
 
     async def start(self, services: Mapping[str, dict[str, Any]]) -> None:
-        checks = health.aio.HealthServicer()
         for name, handlers in services.items():
             self.server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, handlers)])
-            await checks.set(name, health_pb2.HealthCheckResponse.SERVING)
-        health_pb2_grpc.add_HealthServicer_to_server(checks, self.server)
+            await self._checks.set(name, health_pb2.HealthCheckResponse.SERVING)
+        health_pb2_grpc.add_HealthServicer_to_server(self._checks, self.server)
         reflection.enable_server_reflection([*services, health.SERVICE_NAME], self.server)
         await self.server.start()
 
+    async def set_health(self, well: bool) -> None:
+        answer = health_pb2.HealthCheckResponse
+        await self._checks.set(health.OVERALL_HEALTH, answer.SERVING if well else answer.NOT_SERVING)
 
-def _credentials(settings: Settings) -> grpc.ServerCredentials | None:
-    if settings.tls_cert and settings.tls_key:
-        return grpc.ssl_server_credentials([(settings.tls_key.read_bytes(), settings.tls_cert.read_bytes())])
-    if settings.tls_cert or settings.tls_key:
-        raise InvalidInput("TLS needs both --tls-cert and --tls-key")
-    if not is_loopback(settings.host) and not settings.allow_plaintext:
-        raise InvalidInput(
-            f"listening on {settings.host} without TLS would expose tokens: give --tls-cert and --tls-key, "
-            "or --allow-plaintext behind a proxy that adds TLS"
-        )
-    return None
+
+def open_socket(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        reason = (error.strerror or "").partition(" (")[0].lower()
+        reason = reason.replace("address already in use", "the port is taken")
+        raise Unavailable(f"cannot listen on {join(host, port)}: {reason}; choose another") from error

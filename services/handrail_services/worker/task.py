@@ -15,6 +15,7 @@ from handrail.client import Client
 from handrail.errors import Tampered
 from handrail.rpc.records import Record
 from handrail.signed import statement_of, verified_rules
+from handrail_services.worker.curve import Curve
 from handrail_services.worker.keeper import Keeper
 from handrail_services.worker.pipe import Pipe
 
@@ -72,6 +73,7 @@ class Task:
     _reported_at: float = 0
     _progress: tuple[int, int] = (0, 0)
     _waiting: str = ""
+    _curve: Curve = field(default_factory=Curve)
     facts: dict[str, Any] = field(default_factory=dict)
     """What was found out on the way and belongs in lineage, such as which simulator was leased."""
 
@@ -102,9 +104,12 @@ class Task:
         self._waiting, self._reported_at = message, 0
         self.report(*self._progress)
 
-    def report(self, done: int, total: int, message: str = "") -> bool:
-        """Say how far the job is. Returns whether it should go on."""
+    def report(self, done: int, total: int, message: str = "", value: float | None = None) -> bool:
+        """Say how far the job is, and give its live curve a `value`. Returns whether it should go on."""
         if (now := time.monotonic()) - self._reported_at >= _PROGRESS_SECONDS:
             self._reported_at, self._progress = now, (done, total)
-            self._pipe.send(done=done, total=total, message=self._waiting or message)
+            if value is not None:
+                self._curve.add(done, value)
+            message = self._waiting or message
+            self._pipe.send(done=done, total=total, message=message, curve=self._curve.points)
         return not self._stop.is_set()

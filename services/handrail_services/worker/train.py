@@ -48,7 +48,8 @@ def run(task: Task) -> Outcome:
 
     def report(step: int, episodes: Sequence[dict[str, float]]) -> bool:
         recent = [episode["return"] for episode in episodes[-_RECENT_EPISODES:]]
-        return task.report(step, spec.steps, f"return {fmean(recent):.1f}" if recent else "")
+        mean = fmean(recent) if recent else None
+        return task.report(step, spec.steps, "" if mean is None else f"return {mean:.1f}", mean)
 
     with ExitStack() as stack:
         slots = stack.enter_context(open_slots(task, settings.n_envs))

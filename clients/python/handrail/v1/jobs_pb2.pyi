@@ -45,14 +45,24 @@ class Job(_message.Message):
     def __init__(self, id: _Optional[str] = ..., kind: _Optional[str] = ..., team: _Optional[str] = ..., status: _Optional[str] = ..., author: _Optional[str] = ..., created_at: _Optional[str] = ..., finished_at: _Optional[str] = ..., attempt: _Optional[int] = ..., spec_json: _Optional[str] = ..., rules: _Optional[str] = ..., rules_digest: _Optional[str] = ..., draft: _Optional[bool] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., result_json: _Optional[str] = ..., error: _Optional[str] = ..., error_kind: _Optional[str] = ...) -> None: ...
 
 class Progress(_message.Message):
-    __slots__ = ("done", "total", "message")
+    __slots__ = ("done", "total", "message", "curve")
     DONE_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    CURVE_FIELD_NUMBER: _ClassVar[int]
     done: int
     total: int
     message: str
-    def __init__(self, done: _Optional[int] = ..., total: _Optional[int] = ..., message: _Optional[str] = ...) -> None: ...
+    curve: _containers.RepeatedCompositeFieldContainer[CurvePoint]
+    def __init__(self, done: _Optional[int] = ..., total: _Optional[int] = ..., message: _Optional[str] = ..., curve: _Optional[_Iterable[_Union[CurvePoint, _Mapping]]] = ...) -> None: ...
+
+class CurvePoint(_message.Message):
+    __slots__ = ("done", "value")
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    done: int
+    value: float
+    def __init__(self, done: _Optional[int] = ..., value: _Optional[float] = ...) -> None: ...
 
 class Imports(_message.Message):
     __slots__ = ("modules", "search_path")
