@@ -1,16 +1,16 @@
 """The server that a command starts for a home that has none. Its one argument is the home."""
 
-import logging
 import sys
 
 from handrail.errors import HandrailError
 from handrail.home import Home
+from handrail_services.logs import start_logging
 from handrail_services.server import serve_in_background
 from handrail_services.settings import Settings
 from handrail_services.validation import validated
 
 if __name__ == "__main__":
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    start_logging("warning")
     try:
         serve_in_background(Home(sys.argv[1]), validated(Settings, {}))
     except HandrailError as error:

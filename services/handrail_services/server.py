@@ -15,6 +15,7 @@ from handrail.rpc.address import DEFAULT_PORT, Address
 from handrail.rpc.connection import Connection
 from handrail_services.gateway import service as gateway
 from handrail_services.induction import service as induction
+from handrail_services.metrics import serve_metrics
 from handrail_services.queues import JobQueue
 from handrail_services.serving.callers import SYSTEM
 from handrail_services.serving.delegation import Delegate
@@ -54,7 +55,8 @@ async def _serve_stateless(part: str, settings: Settings, announce: Announce) ->
     listener = Listener(settings, PORTS[part] if settings.port is None else settings.port)
     # The token is a placeholder: every call to the registry carries the caller's own.
     delegate = Delegate(Connection(token="none", start_server=False))
-    await listener.start(_stateless_handlers(part, delegate, Guard(delegate.authenticate)))
+    await listener.start(_stateless_handlers(part, delegate, Guard(delegate.authenticate, settings)))
+    serve_metrics(settings)
     announce(listener.address)
     await stop.wait()
     await listener.server.stop(_GRACE_SECONDS)
@@ -68,6 +70,13 @@ def _job_queue(settings: Settings, registry: Connection) -> JobQueue:
     from handrail_services.queues.redis import RedisQueue
 
     return RedisQueue(settings.redis.get_secret_value())
+
+
+def _elsewhere(settings: Settings, alone: bool) -> dict[str, Address]:
+    """The services that run in other processes."""
+    usual = {part: f"127.0.0.1:{PORTS[part]}" if alone else None for part in STATELESS}
+    addresses = {part: getattr(settings, f"{part}_address") or usual[part] for part in STATELESS}
+    return {part: Address.parse(address) for part, address in addresses.items() if address}
 
 
 async def _until_idle(store: "Store", guard: Guard, home: Home, seconds: float) -> None:
@@ -98,19 +107,21 @@ async def _serve_registry(
     itself = Connection(listener.local_address, home.token(), home=home.path)
     queue = _job_queue(settings, itself)
 
-    guard, routes, delegate = Guard(registry.authenticate), registry.routes(), Delegate(itself)
+    elsewhere = _elsewhere(settings, alone)
+    guard, delegate = Guard(registry.authenticate, settings), Delegate(itself)
+    routes = registry.routes(queue, elsewhere)
     services = {service.full_name: guard.handlers(service, routes) for service in SERVICES}
     for part, module in STATELESS.items():
-        elsewhere = getattr(settings, f"{part}_address") or (f"127.0.0.1:{PORTS[part]}" if alone else None)
-        if elsewhere:
-            services[module.SERVICE.full_name] = forwarders(module.SERVICE, Address.parse(elsewhere), guard)
+        if part in elsewhere:
+            services[module.SERVICE.full_name] = forwarders(module.SERVICE, elsewhere[part], guard)
         else:
             services |= _stateless_handlers(part, delegate, guard)
     await listener.start(services)
+    serve_metrics(settings)
 
     work = [
         stop.wait(),
-        upkeep.follow_changes(registry.store),
+        upkeep.follow_changes(registry.store, listener.set_health),
         upkeep.dispatch_jobs(registry.store, queue, settings.lease_seconds),
     ]
     if background:

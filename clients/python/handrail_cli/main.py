@@ -16,18 +16,26 @@ from handrail_cli import (
     distillation,
     induction,
     jobs,
+    operations,
     policies,
     rules,
     serving,
     simulators,
     training,
 )
-from handrail_cli import operations
 from handrail_cli.framework import group
 from handrail_cli.terminal import note
 
 app = group("Carry what one agent has learned into the next, as rules that people read, edit and sign.")
-for commands in (demo.app, induction.app, distillation.app, training.app, audit.app, serving.app, operations.app):
+for commands in (
+    demo.app,
+    induction.app,
+    distillation.app,
+    training.app,
+    audit.app,
+    serving.app,
+    operations.app,
+):
     app.add_typer(commands)
 for name, commands in {
     "rules": rules.app,

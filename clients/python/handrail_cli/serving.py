@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -30,12 +29,13 @@ AllowPlaintext = Annotated[
 def _settings(options: dict[str, Any]) -> Any:
     if find_spec("handrail_services") is None:
         raise Unavailable("this is handrail-client, which has no services: install the full `handrail`")
+    from handrail_services.logs import start_logging
     from handrail_services.settings import Settings
     from handrail_services.validation import validated
 
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("handrail_services").setLevel(logging.INFO)
-    return validated(Settings, {name: value for name, value in options.items() if value is not None})
+    settings = validated(Settings, {name: value for name, value in options.items() if value is not None})
+    start_logging(settings.log_level, settings.log_format)
+    return settings
 
 
 @command(app)
@@ -77,7 +77,7 @@ def up(
 
 @command(app)
 def down() -> Result:
-    """Stop the home's server. Unfinished jobs start again with the next one."""
+    """Stop the home's server. Unfinished jobs go on with the next one."""
     stopped = Home().stop_server()
     line = f"Stopped the server on {stopped.address}." if stopped else "No server is running on this home."
     return Result({"stopped": stopped is not None}, [line])
@@ -85,12 +85,14 @@ def down() -> Result:
 
 @command(app)
 def worker(redis: Redis = None) -> Result:
-    """Run jobs from Redis, one at a time, for the registry of HANDRAIL_ADDRESS or of this home."""
+    """Run jobs from Redis, for the registry of HANDRAIL_ADDRESS or of this home."""
     settings = _settings({"redis": redis})
     if settings.redis is None:
         raise InvalidInput("a worker needs the registry's queue: give --redis URL, or set HANDRAIL_REDIS")
     from handrail.rpc.connection import Connection
+    from handrail_services.metrics import serve_metrics
     from handrail_services.queues.redis import work
 
+    serve_metrics(settings)
     work(settings.redis.get_secret_value(), Connection(start_server=False))
     return Result({"stopped": True}, ["The worker has stopped."])

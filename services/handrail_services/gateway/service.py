@@ -12,6 +12,7 @@ from handrail.refs import DEFAULT_TEAM, checked_word
 from handrail.simulators.declarations import complete
 from handrail.simulators.names import parse_simulator
 from handrail.v1 import simulator_pb2 as pb
+from handrail_services import metrics
 from handrail_services.gateway.pool import Attached, Lease, Pool
 from handrail_services.serving.callers import EVERY_TEAM, Ability, Caller
 from handrail_services.serving.delegation import Delegate
@@ -64,6 +65,7 @@ class Gateway:
     def __init__(self, delegate: Delegate) -> None:
         self._delegate = delegate
         self._pool = Pool()
+        metrics.SIMULATORS.set_function(lambda: len(self._pool.simulators))
 
     async def _watch_token(self, caller: Caller) -> None:
         while True:

@@ -97,7 +97,10 @@ def add(
 
 
 def _store_upload(
-    tx: Transaction, kind: str, request: pb.StoreTraceRequest | pb.StoreTeacherRequest, files: Sequence[Staged]
+    tx: Transaction,
+    kind: str,
+    request: pb.StoreTraceRequest | pb.StoreTeacherRequest,
+    files: Sequence[Staged],
 ) -> pb.Artifact:
     if len(files) != 1:
         raise InvalidInput(f"a {kind} is one file, not {len(files)}")

@@ -97,7 +97,7 @@ def release(tx: Transaction, request: pb.ReleaseJobRequest) -> pb.ReleaseJobResp
 
 def active(tx: Transaction) -> Sequence[AnyRow]:
     table = schema.jobs
-    query = select(table.c.id, table.c.kind, table.c.status, table.c.lease_ends)
+    query = select(table.c.id, table.c.kind, table.c.status, table.c.created_at, table.c.lease_ends)
     return tx.all(query.where(table.c.status.in_(jobs.ACTIVE)).order_by(table.c.number))
 
 

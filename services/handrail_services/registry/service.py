@@ -9,8 +9,8 @@ from typing import Any
 
 from handrail.home import Home
 from handrail.refs import name_from
-from handrail.v1 import access_pb2, artifacts_pb2, audit_pb2, jobs_pb2, operations_pb2, registry_pb2
 from handrail.rpc.address import Address
+from handrail.v1 import access_pb2, artifacts_pb2, audit_pb2, jobs_pb2, operations_pb2, registry_pb2
 from handrail_services.queues import JobQueue
 from handrail_services.registry import (
     aliases,

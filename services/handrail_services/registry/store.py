@@ -1,6 +1,7 @@
 """Runs operations in transactions, off the event loop, and tells those who wait what changed."""
 
 import asyncio
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -17,6 +18,9 @@ from handrail_services.registry.files import FileStore
 from handrail_services.registry.transaction import Operation, Transaction
 from handrail_services.serving.callers import Caller
 
+log = logging.getLogger(__name__)
+
+_LOGGED = ("sequence", "action", "subject", "team", "person")
 _READ_HEAD = select(schema.head)
 _LOCK_HEAD = update(schema.head).values(sequence=schema.head.c.sequence).returning(schema.head)
 
@@ -30,7 +34,7 @@ class Store:
         # SQLite's own lock makes waiters sleep and poll.
         self._writing = threading.Lock()
         self._watchers: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
-        self._sequence = -1
+        self._head: Head | None = None
         self.cache: dict[Any, Any] = {}
         """Whatever may be remembered until the next audited change. Take it before reading what goes in."""
         self.job_queued = asyncio.Event()
@@ -45,12 +49,14 @@ class Store:
                 row = db.execute(_LOCK_HEAD if write else _READ_HEAD).one()
                 tx = Transaction(db, caller, row.registry_id, Head(row.sequence, row.hash))
                 yield tx
-                if tx.head.sequence != row.sequence:
+                if tx.head != (row.sequence, row.hash):
                     tx.update(schema.head, **tx.head._asdict())
                 for staged in tx.kept_files:
                     self.files.keep(staged)
         except (OperationalError, InterfaceError, InternalError) as error:
             raise unavailable(error) from error
+        for entry in tx.recorded:
+            log.info("%(action)s %(subject)s", entry, extra={key: entry[key] for key in _LOGGED})
         for job in tx.ended_jobs:
             self.files.drop_checkpoint(job)
 
@@ -70,8 +76,8 @@ class Store:
 
         tx, result = await asyncio.to_thread(run)
         # Reads see other registries' writes too, so any transaction may be the one that finds a change.
-        if tx.head.sequence > self._sequence:
-            self._sequence = tx.head.sequence
+        if tx.head != self._head:
+            self._head = tx.head
             self.forget()
         for job in tx.changed_jobs:
             if (watcher := self._watchers.pop(job, None)) is not None:

@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import select
 
@@ -73,6 +73,19 @@ def adopt(tx: Transaction, secret: str, label: str, person: str, role: str) -> s
         tx, f"{label}-{secrets.token_hex(3)}", person, {EVERY_TEAM: role}, secret
     )
     return None if row.revoked_at else str(row.name)
+
+
+def carry_over(tx: Transaction, rows: Sequence[AnyRow]) -> None:
+    """Keep a registry's tokens across a restore. Revoked on either side means revoked."""
+    for row in rows:
+        known = tx.first(select(tokens).where(tokens.c.hash == row.hash))
+        if known is None:
+            name = f"{row.name[:50]}-{secrets.token_hex(3)}" if _by_name(tx, row.name) else row.name
+            roles = json.loads(row.roles)
+            tx.record("token.create", _log_team(roles), name, person=row.person, roles=roles)
+            known = tx.insert(tokens, **row._asdict() | {"name": name, "revoked_at": None})
+        if row.revoked_at and not known.revoked_at:
+            _revoke(tx, known)
 
 
 def who_am_i(tx: Transaction, _: pb.WhoAmIRequest) -> pb.WhoAmIResponse:

@@ -51,6 +51,7 @@ class Transaction:
     kept_files: list[Staged] = field(default_factory=list)
     """Moved into the store just before the commit."""
     changed_jobs: set[str] = field(default_factory=set)
+    recorded: list[dict[str, Any]] = field(default_factory=list)
     ended_jobs: set[str] = field(default_factory=set)
     queued_a_job: bool = False
 
@@ -99,6 +100,7 @@ class Transaction:
             "details": details,
         }
         text = json.dumps(entry, separators=(",", ":"))
+        self.recorded.append(entry)
         self.head = self.head.after(digest_of(text))
         self.insert(schema.audit, **self.head._asdict(), team=team, subject=subject, text=text)
 

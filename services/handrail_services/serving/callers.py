@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import StrEnum
 
 from handrail.errors import NotPermitted
 
 EVERY_TEAM = "*"
 
 
-class Ability(Enum):
+class Ability(StrEnum):
     """The value says which role has it, for error messages."""
 
     IDENTIFY = "any"

@@ -18,7 +18,7 @@ def forwarders(service: ServiceDescriptor, address: Address, guard: Guard) -> di
     """On the wire every call is a stream both ways, so one handler fits all, and parses nothing."""
     channel = address.channel(grpc.aio)
 
-    def forwarder(path: str) -> Any:
+    def forwarder(name: str, path: str) -> Any:
         async def forward(caller: Caller, requests: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
             call = channel.stream_stream(path)(requests, metadata=bearer(caller.secret))
             try:
@@ -29,6 +29,6 @@ def forwarders(service: ServiceDescriptor, address: Address, guard: Guard) -> di
             finally:
                 call.cancel()
 
-        return grpc.stream_stream_rpc_method_handler(guard.streaming(Route(Ability.IDENTIFY, forward)))
+        return grpc.stream_stream_rpc_method_handler(guard.streaming(name, Route(Ability.IDENTIFY, forward)))
 
-    return {method.name: forwarder(describe(method).path) for method in service.methods}
+    return {method.name: forwarder(method.name, describe(method).path) for method in service.methods}

@@ -24,6 +24,7 @@ from handrail.rpc.connection import Connection
 from handrail.signed import load_trust
 from handrail.v1 import jobs_pb2 as pb
 from handrail.v1.access_pb2 import WhoAmIRequest
+from handrail_services import metrics
 from handrail_services.worker.pipe import Pipe
 
 log = logging.getLogger(__name__)
@@ -111,15 +112,20 @@ class Supervisor:
         try:
             claim = self._registry.call(pb.ClaimJobRequest(id=id))
             if claim.HasField("job"):
-                log.info("running %s, attempt %d", id, claim.job.attempt)
-                self._attempt(claim)
+                facts, began = {"job": id, "attempt": claim.job.attempt}, time.monotonic()
+                log.debug("running %s", id, extra=facts)
+                trouble = self._attempt(claim)
+                seconds = round(time.monotonic() - began, 3)
+                metrics.ATTEMPT_SECONDS.labels("given back" if trouble else "ended").observe(seconds)
+                log.info("%s: %s", id, trouble or "ended", extra=facts | {"seconds": seconds})
         except HandrailError as error:
             # The registry offers the job again, at once or when its lease has run out.
             self.pause(f"{id}: {error}")
         finally:
             self.busy = False
 
-    def _attempt(self, claim: pb.ClaimJobResponse) -> None:
+    def _attempt(self, claim: pb.ClaimJobResponse) -> str | None:
+        """Returns why the job was given back, if it was."""
         attempt = pb.Attempt(job=claim.job.id, number=claim.job.attempt)
         asked = claim.imports if self._local else pb.Imports()
         modules = list(asked.modules) or env_modules()
@@ -143,6 +149,7 @@ class Supervisor:
                 self._registry.call(
                     pb.ReleaseJobRequest(attempt=attempt, reason=trouble, blameless=self.shutting_down)
                 )
+        return trouble
 
     def _discard_child(self) -> None:
         if self._child is not None:

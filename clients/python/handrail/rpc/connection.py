@@ -100,17 +100,16 @@ class Connection:
             )
         return _Link(address, address.channel(), bearer(self._token or self._home.token()), server)
 
-    def call(self, request: Message, *, wait: bool = False) -> Any:
-        """With `wait`, a server that is down gets until the deadline to come back."""
-        return self._ask(type(request), request, _CALL_SECONDS, wait)
+    def call(self, request: Message, *, timeout: float | None = _CALL_SECONDS) -> Any:
+        return self._ask(type(request), request, timeout)
 
-    def upload(self, first: Message, files: Iterable[IO[bytes]], *, wait: bool = False) -> Any:
-        return self._ask(type(first), with_files(first, files), None, wait)
+    def upload(self, first: Message, files: Iterable[IO[bytes]]) -> Any:
+        return self._ask(type(first), with_files(first, files), None)
 
-    def _ask(self, kind: type[Message], payload: Any, timeout: float | None, wait: bool) -> Any:
+    def _ask(self, kind: type[Message], payload: Any, timeout: float | None) -> Any:
         link = self._linked()
         try:
-            return link.method(kind)(payload, timeout, link.metadata, wait_for_ready=wait)
+            return link.method(kind)(payload, timeout, link.metadata)
         except grpc.RpcError as failure:
             raise status.from_call(failure, str(link.address)) from None
 

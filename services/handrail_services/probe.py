@@ -1,0 +1,30 @@
+"""A container's health check: `python -m handrail_services.probe ADDRESS` fails unless it is serving."""
+
+import sys
+
+import grpc
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
+
+from handrail.errors import HandrailError, Unavailable
+from handrail.rpc import status
+from handrail.rpc.address import Address
+
+_SECONDS = 5
+
+
+def require_serving(address: Address) -> None:
+    with address.channel() as channel:
+        try:
+            answer = HealthStub(channel).Check(HealthCheckRequest(), timeout=_SECONDS)
+        except grpc.RpcError as failure:
+            raise status.from_call(failure, str(address)) from None
+    if answer.status != HealthCheckResponse.SERVING:
+        raise Unavailable(f"{address} cannot reach its database")
+
+
+if __name__ == "__main__":
+    try:
+        require_serving(Address.parse(sys.argv[1]))
+    except HandrailError as error:
+        sys.exit(str(error))
