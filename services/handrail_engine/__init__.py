@@ -16,6 +16,12 @@ _HOMES = {"distill": "distillation", "induce": "induction", "tune": "distillatio
 
 gymnasium.register("handrail/Circle-v0", "handrail_engine.tasks.shapes:Circle", max_episode_steps=200)
 gymnasium.register("handrail/Ellipse-v0", "handrail_engine.tasks.shapes:Ellipse", max_episode_steps=200)
+gymnasium.register(
+    "handrail/MountainCar2D-v0", "handrail_engine.tasks.mountain_car:MountainCar2D", max_episode_steps=1000
+)
+gymnasium.register(
+    "handrail/MountainCar3D-v0", "handrail_engine.tasks.mountain_car:MountainCar3D", max_episode_steps=1000
+)
 gymnasium.register("handrail/Keepaway-v0", "handrail_engine.tasks.keepaway:Keepaway", max_episode_steps=10_000)
 gymnasium.register("handrail/Ringworld-v0", "handrail_engine.tasks.ringworld:Ringworld", max_episode_steps=1000)
 gymnasium.register(

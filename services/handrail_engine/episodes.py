@@ -10,6 +10,7 @@ from itertools import count, islice
 
 import numpy as np
 
+from handrail.advice import FROM_RULES, UNADVISED
 from handrail.errors import InvalidInput, JobFailed
 from handrail.spaces import Interface, Row
 from handrail.traces.table import Trace
@@ -26,17 +27,23 @@ _SEED_RANGE = 2**30  # Two such ranges fit the int32 that a simulator in another
 _LARGEST = 1e38  # Networks hold float32.
 
 
-def training_seeds(seed: int) -> Iterator[int]:
+def training_seeds(seed: int, skipped: int = 0) -> Iterator[int]:
     """A seed for each training episode of a run."""
     if seed < 0:
         raise InvalidInput(f"the seed is {seed}: give 0 or more")
     first = int(np.random.SeedSequence(seed).generate_state(1)[0])
-    return (number % _SEED_RANGE for number in count(first))
+    return (number % _SEED_RANGE for number in count(first + skipped))
 
 
 def evaluation_seeds(seed: int, episodes: int) -> list[int]:
     """Seeds that no training episode of any run has."""
     return [_SEED_RANGE + number for number in islice(training_seeds(seed), episodes)]
+
+
+def selection_seeds(seed: int, episodes: int, skipped: int = 0) -> list[int]:
+    """Seeds for choosing among a run's checkpoints. They count down from where its others count up."""
+    first = next(training_seeds(seed)) - 1 - skipped
+    return [_SEED_RANGE + (first - number) % _SEED_RANGE for number in range(episodes)]
 
 
 @dataclass(slots=True, eq=False)
@@ -49,8 +56,8 @@ class Episode:
     seed: int
     state: Row
     previous_state: Row
-    from_rules: bool = False
-    """Whether rules gave the action. Whoever chooses it sets this before the step."""
+    standing: int = UNADVISED
+    """How the action stands to the advice. Whoever chooses it sets this before the step."""
     reward: float = 0.0
     terminated: bool = False
     over: bool = False
@@ -58,7 +65,8 @@ class Episode:
     """Its latest step had no answer, so it is over, unfinished, and the rest is as before that step."""
     total: float = 0.0
     length: int = 0
-    rule_steps: int = 0
+    standings: list[int] = field(default_factory=lambda: [0] * 4)
+    """How many steps had each standing."""
     recorded: list[tuple[Row, int, float]] = field(default_factory=list)
 
     def summary(self, step: int) -> dict[str, float]:
@@ -66,7 +74,7 @@ class Episode:
             "step": step,
             "return": self.total,
             "length": self.length,
-            "rule_share": self.rule_steps / self.length,
+            "rule_share": self.standings[FROM_RULES] / self.length,
         }
 
 
@@ -120,7 +128,7 @@ class Arena:
                     episode.recorded.append((episode.state, actions[episode.slot], reward))
                 episode.previous_state, episode.state = episode.state, state
                 episode.reward, episode.terminated = reward, terminated
-                episode.rule_steps += episode.from_rules
+                episode.standings[episode.standing] += 1
                 episode.total += reward
                 episode.length += 1
                 episode.over = terminated or truncated or episode.length >= self.time_limit

@@ -12,7 +12,7 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import ArrayLike
 
-from handrail.advice import ABSTAIN, Adviser
+from handrail.advice import ABSTAIN, DEPARTED, FROM_RULES, UNADVISED, Adviser
 from handrail.errors import InvalidInput
 from handrail.policies import Policy
 from handrail.rules.ruleset import RuleSet
@@ -26,8 +26,8 @@ __all__ = ["Actor", "Chooser", "Rollout", "evaluation_seeds", "play_out", "rollo
 Actor = Policy | RuleSet | Adviser | Callable[[Row], ArrayLike]
 """A callable is given rows of features, and gives an index into the environment's actions for each."""
 
-Chooser = Callable[[Sequence[Episode]], list[tuple[int, bool]]]
-"""Gives each running episode an action, and says whether it came from rules."""
+Chooser = Callable[[Sequence[Episode]], list[tuple[int, int]]]
+"""Gives each running episode an action, and says how it stands to the advice."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class Rollout:
     lengths: list[int]
     rule_share: float
     """The share of those episodes' steps whose action came from rules."""
+    departure_share: float | None
+    """Among their steps that had advice, the share that played another action. None if none had any."""
     env_steps: int
     trace: Trace | None
     stopped: bool
@@ -53,10 +55,14 @@ def rollout(
     *,
     max_env_steps: int | None = None,
     record: bool = False,
+    advised: bool = True,
     report: Report | None = None,
 ) -> Rollout:
-    """Play one episode from each seed, to its end. The result does not depend on the number of slots."""
-    return play_out(slots, _chooser(actor, slots.interface), seeds, max_env_steps, record, report)
+    """Play one episode from each seed, to its end. The result does not depend on the number of slots.
+
+    With `advised` off, a policy hears its rules only for what they forbid.
+    """
+    return play_out(slots, _chooser(actor, slots.interface, advised), seeds, max_env_steps, record, report)
 
 
 def play_out(
@@ -80,7 +86,7 @@ def play_out(
             continue
         moves = {}
         for episode, choice in zip(playing, choose(playing), strict=True):
-            moves[episode.slot], episode.from_rules = choice
+            moves[episode.slot], episode.standing = choice
         arena.step(moves)
         for episode in playing:
             if episode.over and not episode.lost:
@@ -90,29 +96,32 @@ def play_out(
     # Episodes past an unfinished one are left out: they finished first because they were short.
     counted = [finished[number] for number in takewhile(finished.__contains__, count())]
     lengths = [episode.length for episode in counted]
+    standings = sum((np.array(episode.standings) for episode in counted), np.zeros(4, int)).tolist()
+    with_advice = sum(lengths) - standings[UNADVISED]
     return Rollout(
         returns=[episode.total for episode in counted],
         lengths=lengths,
-        rule_share=sum(episode.rule_steps for episode in counted) / max(1, sum(lengths)),
+        rule_share=standings[FROM_RULES] / max(1, sum(lengths)),
+        departure_share=standings[DEPARTED] / with_advice if with_advice else None,
         env_steps=arena.spent,
         trace=as_trace(counted, slots.interface),
         stopped=reporter.stopped,
     )
 
 
-def _chooser(actor: Actor, interface: Interface) -> Chooser:
+def _chooser(actor: Actor, interface: Interface, advised: bool) -> Chooser:
     if isinstance(actor, Policy):
         actor.check_fits(interface)
-        return lambda episodes: actor.choose(_states(episodes))
+        return lambda episodes: actor.choose(_states(episodes), advised)
     if isinstance(actor, RuleSet | Adviser):
         return rules_alone([actor if isinstance(actor, Adviser) else Adviser(actor, interface)])
     valid = range(len(interface.actions))
 
-    def choose(episodes: Sequence[Episode]) -> list[tuple[int, bool]]:
+    def choose(episodes: Sequence[Episode]) -> list[tuple[int, int]]:
         actions = np.ravel(actor(_states(episodes))).tolist()
         if len(actions) != len(episodes) or not all(action in valid for action in actions):
             raise InvalidInput(f"the actor gave {actions}: give one index below {len(valid)} for each state")
-        return [(int(action), False) for action in actions]
+        return [(int(action), UNADVISED) for action in actions]
 
     return choose
 
@@ -123,13 +132,13 @@ def rules_alone(advisers: Sequence[Adviser]) -> Chooser:
     # Each episode draws from its own seed, whichever slot plays it and whatever runs beside it.
     draws: dict[int, random.Random] = defaultdict(random.Random)
 
-    def choose(episode: Episode) -> tuple[int, bool]:
+    def choose(episode: Episode) -> tuple[int, int]:
         if not episode.length:
             draws[episode.slot].seed(episode.seed)
         advice = advisers[episode.number % len(advisers)].advise(episode.state)
         if advice.action == ABSTAIN:
-            return advice.random(actions, draws[episode.slot].random()), False
-        return advice.action, True
+            return advice.random(actions, draws[episode.slot].random()), UNADVISED
+        return advice.action, FROM_RULES
 
     return lambda episodes: [choose(episode) for episode in episodes]
 

@@ -14,8 +14,15 @@ HEAD = "features obs_0\nactions 0, 1, 2\n"
 
 def trained(env, rules, steps=3000, **changes):
     slots = LocalSlots(lambda: env)
-    settings = quick(**{"gamma": 0.5, "n_steps": 1} | changes)
-    training = train(slots, steps=steps, seed=0, settings=settings, adviser=adviser_for(slots, HEAD + rules))
+    settings = quick(**{"gamma": 0.5, "n_steps": 1, "eval_freq": 0} | changes)
+    training = train(
+        slots,
+        steps=steps,
+        seed=0,
+        settings=settings,
+        adviser=adviser_for(slots, HEAD + rules),
+        advice="extra-action",
+    )
     return training, training.policy.values(np.ones((1, 1)))[0]
 
 
@@ -44,8 +51,24 @@ def test_a_forbidden_action_is_not_advised_explored_bootstrapped_from_or_played(
     adviser = adviser_for(slots, HEAD + "if obs_0 > 0 then 2\nif obs_0 > 0 never 2")
     tempted = train(slots, steps=0, seed=0, settings=quick(net_arch=()), evaluation_episodes=0).policy
     tempted.layers[-1].bias[2] = 9
-    settings = quick(gamma=0.5, learning_rate=0.02, backend=backend, exploration_final_eps=0.5, batch_size=8)
-    training = train(slots, steps=500, seed=0, settings=settings, adviser=adviser, start_from=tempted)
+    settings = quick(
+        gamma=0.5,
+        learning_rate=0.02,
+        backend=backend,
+        exploration_final_eps=0.5,
+        batch_size=8,
+        keep_best=False,
+        dueling=False,
+    )
+    training = train(
+        slots,
+        steps=500,
+        seed=0,
+        settings=settings,
+        adviser=adviser,
+        start_from=tempted,
+        advice="extra-action",
+    )
     rollout(slots, adviser, range(5))
     values = training.policy.values(np.ones((1, 1)))[0]
     assert set(env.played) == {0, 1}
@@ -104,5 +127,5 @@ def test_good_rules_speed_up_the_circle():
 def test_rules_that_do_not_fit_and_unknown_modes_are_refused():
     with pytest.raises(BindingError, match="cart_position"):
         adviser_for(task("CartPole-v1"), TOWARDS_ORIGIN)
-    with pytest.raises(InvalidInput, match="no advice mode 'shouting': use extra-action"):
+    with pytest.raises(InvalidInput, match="no advice mode 'shouting': use guided, extra-action"):
         train(task(), steps=1, seed=0, adviser=adviser_for(task(), TOWARDS_ORIGIN), advice="shouting")

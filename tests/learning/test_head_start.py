@@ -3,11 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from handrail.advice import Steering
 from handrail.errors import BindingError, InvalidInput, TraceError
 from handrail.rules.ruleset import RuleSet
 from handrail_engine.learning.dqn import train
 from handrail_engine.learning.head_start import preload
-from handrail_engine.learning.replay import DISCOUNT, STATE, Replay
+from handrail_engine.learning.kernels.transitions import DISCOUNT, STATE
+from handrail_engine.learning.replay import Replay
 from handrail_engine.rollout import rollout
 from handrail_engine.slots import LocalSlots
 from learning.toys import TOWARDS_ORIGIN, Counter, adviser_for, quick, task
@@ -25,7 +27,7 @@ def logged():
 
 def replayed(trace, adviser=None):
     replay = Replay(quick(gamma=0.5), 100, 2, 2, 0)
-    preload(replay, trace, LocalSlots(Counter).interface, adviser)
+    preload(replay, trace, LocalSlots(Counter).interface, adviser, Steering(None, 2))
     return replay.rows[: replay.added]
 
 

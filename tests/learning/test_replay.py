@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from handrail.errors import LimitExceeded
+from handrail.advice import Advice
 from handrail_engine.learning import dqn
-from handrail_engine.learning.replay import DISCOUNT, REWARD, STATE, Replay
+from handrail_engine.learning.kernels.transitions import DISCOUNT, REWARD, STATE
+from handrail_engine.learning.replay import Replay
 from handrail_engine.learning.settings import DqnSettings
 from handrail_engine.slots import LocalSlots
 from learning.toys import Counter, Lossy, counter_length, quick
@@ -21,8 +22,10 @@ def test_sampling_is_uniform_over_the_latest_steps():
 
 def test_an_n_step_transition_takes_the_forbidden_actions_of_its_last_state():
     replay = Replay(DqnSettings(n_steps=2, gamma=0.5), capacity=4, features=1, flags=2, seed=0)
-    first = replay.add(np.array([0.0]), 1, 1.0, False, np.array([1.0]), (0,))
-    replay.add(np.array([1.0]), 0, 4.0, False, np.array([2.0]), (1,), after=first)
+    first = replay.add(np.array([0.0]), 1, 1.0, False, np.array([1.0]), next_advice=Advice(forbidden=(0,)))
+    replay.add(
+        np.array([1.0]), 0, 4.0, False, np.array([2.0]), next_advice=Advice(forbidden=(1,)), after=first
+    )
     seen = {(row[REWARD], row[DISCOUNT], *row[STATE:]) for row in replay.sample().tolist()}
     assert seen == {(3.0, 0.25, 0, 2, 0, 1), (4.0, 0.5, 1, 2, 0, 1)}
 
@@ -42,7 +45,14 @@ def test_no_transition_spans_two_episodes_or_ends_where_the_task_did_not(
 
     monkeypatch.setattr(dqn, "Replay", Watched)
     lossy = Lossy(LocalSlots(Counter, slots), loss)
-    settings = quick(n_steps=3, gamma=0.5, buffer_size=buffer_size, learning_starts=0)
+    settings = quick(
+        n_steps=3,
+        gamma=0.5,
+        buffer_size=buffer_size,
+        learning_starts=0,
+        eval_freq=0,
+        scale_observations=False,
+    )
     training = dqn.train(lossy, steps=600, seed=0, settings=settings, evaluation_episodes=0)
 
     rows = np.concatenate(batches)
@@ -56,8 +66,3 @@ def test_no_transition_spans_two_episodes_or_ends_where_the_task_did_not(
     assert ended.any()
     assert (lossy.lost > 0) == (loss > 0)
     assert training.env_steps == lossy.asked == 600 + lossy.lost
-
-
-def test_an_oversized_replay_is_refused_with_the_size_that_fits():
-    with pytest.raises(LimitExceeded, match=r"set buffer_size to 1071598 or less"):
-        Replay(DqnSettings(), capacity=10**7, features=1000, flags=0, seed=0)

@@ -21,7 +21,7 @@ def test_a_preset_yields_to_what_is_given_and_survives_json():
     ("given", "message"),
     [
         ({"learning_rte": "1"}, "no setting 'learning_rte': did you mean learning_rate"),
-        ({"colour": "red"}, "the settings are preset, net_arch"),
+        ({"colour": "red"}, "the settings are n_envs, .* net_arch"),
         ({"gamma": "1.5"}, "gamma=1.5 is not valid: it should be less than or equal to 1"),
         ({"learning_rate": "nan"}, "learning_rate=nan"),
         ({"net_arch": "64,0"}, "net_arch=64,0"),

@@ -26,7 +26,8 @@ def task(name="handrail/Circle-v0", count=1, **settings):
 
 def quick(**changes):
     return DqnSettings(
-        **{"net_arch": (16, 16), "learning_starts": 50, "target_update_interval": 50} | changes
+        **{"net_arch": (16, 16), "learning_starts": 50, "target_update_interval": 50, "eval_freq": 0}
+        | changes
     )
 
 

@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
+
+import numpy as np
 
 from handrail.errors import InvalidInput
 from handrail.rules.binding import bind
 from handrail.rules.ruleset import Decision, RuleSet
 from handrail.spaces import Interface, Row
 
-ADVICE_MODES = ("extra-action",)
+ADVICE_MODES = ("guided", "extra-action", "value-bonus", "extra-variable")
+DEFAULT_MODE = "guided"
 ABSTAIN = -1
+ALWAYS = 1e30
+"""A margin that no value beats, and that JSON can hold."""
+
+UNADVISED, FROM_RULES, AGREED, DEPARTED = range(4)
+"""How a played action stands to the advice. AGREED is the advised action, chosen over the extra action."""
 
 
 def check_advice_mode(mode: str) -> None:
     if mode not in ADVICE_MODES:
-        raise InvalidInput(f"there is no advice mode {mode!r}: use {' or '.join(ADVICE_MODES)}")
+        raise InvalidInput(f"there is no advice mode {mode!r}: use {', '.join(ADVICE_MODES)}")
 
 
 class Advice(NamedTuple):
@@ -39,14 +48,6 @@ class Advice(NamedTuple):
         allowed = self._allowed(choices)
         return allowed[int(draw * len(allowed))]
 
-    def resolve(self, choice: int, values: list[float], actions: int) -> tuple[int, bool]:
-        """The real action that a choice plays, and whether it came from the rules."""
-        if choice < actions:
-            return choice, False
-        if self.action != ABSTAIN:
-            return self.action, True
-        return self.best(values[:actions]), False
-
     def _allowed(self, choices: int) -> Sequence[int]:
         if not self.forbidden:
             return range(choices)
@@ -54,6 +55,83 @@ class Advice(NamedTuple):
 
 
 NO_ADVICE = Advice()
+
+
+@dataclass(frozen=True, slots=True)
+class Steering:
+    """How one advice mode joins the rules to a learner's values, in training and in a stored policy.
+
+    A learner maps `inputs(state, advice)` to `outputs` numbers, from which `worth` values each of `choices`.
+
+    - `extra-action`: one more choice, which plays the advice.
+    - `value-bonus`: `bonus` is added to the value of the advised action.
+    - `extra-variable`: one more input for each action, which is 1 for the advised one.
+    - `guided`: one more output, the learned gain of following the rules, which is added to the value of the
+      advised action. Another action is played only if it is worth more than that by `margin`.
+    """
+
+    mode: str | None
+    """None where there are no rules."""
+    actions: int
+    bonus: float = 0.0
+    margin: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.mode is not None:
+            check_advice_mode(self.mode)
+
+    @property
+    def extra_inputs(self) -> int:
+        return self.actions if self.mode == "extra-variable" else 0
+
+    @property
+    def choices(self) -> int:
+        return self.actions + (self.mode == "extra-action")
+
+    @property
+    def outputs(self) -> int:
+        return self.choices + (self.mode == "guided")
+
+    def inputs(self, state: Row, advice: Advice) -> Row:
+        if self.mode != "extra-variable":
+            return state
+        inputs = np.zeros(len(state) + self.actions)
+        inputs[: len(state)] = state
+        if advice.action != ABSTAIN:
+            inputs[len(state) + advice.action] = 1.0
+        return inputs
+
+    def worth(self, outputs: list[float], advice: Advice) -> list[float]:
+        """The value of each choice, as a new list. This is what a learner fits to the return."""
+        guided = self.mode == "guided"
+        values = outputs[:-1] if guided else outputs.copy()
+        if advice.action != ABSTAIN:
+            values[advice.action] += outputs[-1] if guided else self.bonus
+        return values
+
+    def taught(self, choice: int, advice: Advice) -> tuple[int, ...]:
+        """The outputs that add up to the worth of a choice, and so learn from its step."""
+        return (choice, self.actions) if self.mode == "guided" and choice == advice.action else (choice,)
+
+    def best(self, outputs: list[float], advice: Advice) -> int:
+        """The greedy choice."""
+        if advice.action == ABSTAIN:
+            return advice.best(outputs[:-1] if self.mode == "guided" else outputs)
+        values = self.worth(outputs, advice)
+        values[advice.action] += self.margin
+        return advice.best(values)
+
+    def following(self, advice: Advice) -> int:
+        """The choice that plays the advice, where there is some."""
+        return self.actions if self.mode == "extra-action" else advice.action
+
+    def resolve(self, choice: int, outputs: list[float], advice: Advice) -> tuple[int, int]:
+        """The real action that a choice plays, and how that stands to the advice."""
+        if advice.action == ABSTAIN:
+            return choice if choice < self.actions else advice.best(outputs[: self.actions]), UNADVISED
+        if choice == self.following(advice):
+            return advice.action, FROM_RULES
+        return choice, AGREED if choice == advice.action else DEPARTED
 
 
 class Adviser:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from handrail.advice import Adviser, check_advice_mode
+from handrail.advice import UNADVISED, Advice, Adviser, Steering
 from handrail.errors import BindingError, InvalidInput, Tampered
 from handrail.rules.ruleset import RuleSet
 from handrail.spaces import Interface, Row, flatten
@@ -31,7 +31,7 @@ class Layer(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """Linear layers with ReLU between them. With rules, the last output is the extra action."""
+    """Linear layers with ReLU between them. `Steering` says how the rules join in."""
 
     layers: tuple[Layer, ...] = field(repr=False)
     interface: Interface
@@ -39,20 +39,28 @@ class Policy:
     advice: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     """How it was made, as JSON values: `settings`, `seed`, `steps`, and whatever `with_metadata` added."""
+    bonus: float = 0.0
+    margin: float = 0.0
 
     def __post_init__(self) -> None:
-        if self.rules is not None:
-            check_advice_mode(str(self.advice))
-        width = len(self.interface.features)
+        if not np.isfinite([self.bonus, self.margin]).all():
+            raise InvalidInput(f"the bonus {self.bonus} and the margin {self.margin} must be finite")
+        width = len(self.interface.features) + self.steering.extra_inputs
         for number, (weight, bias) in enumerate(self.layers):
             if bias.ndim != 1 or weight.shape != (len(bias), width):
                 raise InvalidInput(f"layer {number}, of shape {weight.shape}, does not take {width} inputs")
             if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
                 raise InvalidInput(f"layer {number} holds numbers that are not finite")
             width = len(bias)
-        choices = len(self.interface.actions) + (self.rules is not None)
-        if not self.layers or width != choices:
-            raise InvalidInput(f"the network does not have the {choices} outputs that its actions need")
+        if not self.layers or width != self.steering.outputs:
+            raise InvalidInput(
+                f"the network does not have the {self.steering.outputs} outputs that its actions need"
+            )
+
+    @cached_property
+    def steering(self) -> Steering:
+        mode = None if self.rules is None else str(self.advice)
+        return Steering(mode, len(self.interface.actions), self.bonus, self.margin)
 
     def act(self, observation: Any) -> int:
         """The action for one observation, as the environment's `step` takes it."""
@@ -65,7 +73,7 @@ class Policy:
         return np.array(self.interface.action_values, np.int64)[actions]
 
     def values(self, states: Row) -> NDArray[np.float32]:
-        """The network's outputs for rows of features."""
+        """The network's outputs for rows of its inputs: the features, then any that `steering` adds."""
         signal = states.astype(np.float32)
         for weight, bias in self.layers[:-1]:
             signal = np.maximum(signal.dot(weight.T) + bias, 0)
@@ -73,15 +81,21 @@ class Policy:
         outputs: NDArray[np.float32] = signal.dot(weight.T) + bias
         return outputs
 
-    def choose(self, states: Row) -> list[tuple[int, bool]]:
-        """For each row: an index into `interface.actions`, and whether that came from the rules."""
-        values = self.values(states)
+    def choose(self, states: Row, advised: bool = True) -> list[tuple[int, int]]:
+        """For each row: an index into `interface.actions`, and how it stands to the advice.
+
+        With `advised` off, the rules are heard only for what they forbid.
+        """
         if self._adviser is None:
-            return [(action, False) for action in values.argmax(axis=1).tolist()]
-        actions = len(self.interface.actions)
+            return [(action, UNADVISED) for action in self.values(states).argmax(axis=1).tolist()]
+        steering, said = self.steering, list(map(self._adviser.advise, states))
+        if not advised:
+            said = [Advice(forbidden=advice.forbidden) for advice in said]
+        if steering.extra_inputs and said:
+            states = np.array(list(map(steering.inputs, states, said)))
         return [
-            advice.resolve(advice.best(row), row, actions)
-            for advice, row in zip(map(self._adviser.advise, states), values.tolist(), strict=True)
+            steering.resolve(steering.best(outputs, advice), outputs, advice)
+            for advice, outputs in zip(said, self.values(states).tolist() if said else [], strict=True)
         ]
 
     def check_fits(self, interface: Interface) -> None:
@@ -107,6 +121,8 @@ class Policy:
             "format": FORMAT,
             "interface": asdict(self.interface),
             "advice": self.advice,
+            "bonus": self.bonus,
+            "margin": self.margin,
             "rules": rules,
             "metadata": self.metadata,
         }
@@ -134,7 +150,10 @@ class Policy:
             )
             interface = Interface(**{name: tuple(values) for name, values in described["interface"].items()})
             rules = described["rules"] and _checked_rules(**described["rules"])
-            return cls(layers, interface, rules, described["advice"], dict(described["metadata"]))
+            bonus, margin = float(described["bonus"]), float(described["margin"])
+            return cls(
+                layers, interface, rules, described["advice"], dict(described["metadata"]), bonus, margin
+            )
         except KeyError as error:
             raise InvalidInput(f"this is not a Handrail policy: it has no {error}") from error
         except (SafetensorError, AttributeError, TypeError, ValueError, RecursionError) as error:

@@ -44,6 +44,8 @@ def described(job: Record) -> Iterator[str]:
         episodes=len(result.episodes) if "episodes" in result else None,
         steps_spent=f"{result.env_steps:,}" if "env_steps" in result else None,
         steps_by_rules=percent(result.get("rule_share")) if job.rules else None,
+        departs_from_advice=percent(result.get("departure_share")) if job.rules else None,
+        return_without_rules=number(result.get("return_without_rules")),
         policy=result.get("policy"),
         trace=result.get("trace"),
     )

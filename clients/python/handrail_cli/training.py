@@ -27,7 +27,10 @@ def train(
     steps: Annotated[int, typer.Option(min=1, max=2**62, metavar="N", help="Steps to train for.")] = 50_000,
     seed: Seed = 0,
     rules: Annotated[str | None, typer.Option(metavar="REF", help="Signed rules to train with.")] = None,
-    advice: Annotated[str | None, typer.Option(help="How the rules are used: extra-action.")] = None,
+    advice: Annotated[
+        str | None,
+        typer.Option(help="How rules are used: guided (default), extra-action, value-bonus, extra-variable."),
+    ] = None,
     remote_advice: Annotated[
         bool, typer.Option("--remote-advice", help="Ask the registry at every step.")
     ] = False,

@@ -1,184 +1,163 @@
-"""Deep Q-learning with replay and a target network, with or without the advice of rules."""
+"""Deep Q-learning: double, with n-step replay, a target network and scaled inputs."""
 
 from __future__ import annotations
 
 import math
-import random
-from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
-from handrail.advice import NO_ADVICE, Adviser, check_advice_mode
-from handrail.errors import InvalidInput, JobFailed
-from handrail.policies import Policy
-from handrail.traces.table import Trace
-from handrail_engine.episodes import (
-    Arena,
-    Episode,
-    Report,
-    Reporter,
-    as_trace,
-    evaluation_seeds,
-    training_seeds,
-)
+from handrail.errors import JobFailed
+from handrail.policies import Layer, Policy
+from handrail.spaces import Row
+from handrail_engine.episodes import Episode
 from handrail_engine.learning.head_start import continued_layers, preload
-from handrail_engine.learning.network import initial_layers, make_network
+from handrail_engine.learning.learner import Setup, Turn
+from handrail_engine.learning.loop import Training, run
+from handrail_engine.learning.network import Weights, initial_layers, make_network
 from handrail_engine.learning.replay import Replay
+from handrail_engine.learning.scaling import fitted, rescaled
 from handrail_engine.learning.settings import DqnSettings
-from handrail_engine.rollout import rollout
 from handrail_engine.slots import Slots
 
 
-@dataclass(frozen=True)
-class Training:
-    policy: Policy
-    episodes: list[dict[str, float]]
-    """Each finished training episode's `step` (at its end), `return`, `length` and `rule_share`."""
-    final_return: float | None
-    """The policy's mean greedy return on seeds that training never has; None if no such episode finished."""
-    rule_share: float
-    """The share of training steps whose action came from the rules."""
-    trace: Trace | None
-    env_steps: int
-    """Every step asked of the environment, lost ones and evaluation included."""
-    stopped: bool
+def train(slots: Slots, *, settings: DqnSettings = DqnSettings(), **options: Any) -> Training:  # noqa: B008
+    """Train a DQN. The options are those of `loop.run`."""
+    return run(slots, Dqn, settings=settings, **options)
 
 
-def train(
-    slots: Slots,
-    *,
-    steps: int,
-    seed: int,
-    settings: DqnSettings = DqnSettings(),  # noqa: B008 (it is frozen)
-    adviser: Adviser | None = None,
-    advice: str = "extra-action",
-    record_episodes: int = 0,
-    start_from: Policy | None = None,
-    replay_from: Trace | None = None,
-    max_env_steps: int | None = None,
-    evaluation_episodes: int = 10,
-    report: Report | None = None,
-) -> Training:
-    """Train for `steps` steps, counted over all the slots, then evaluate. One seed gives one run."""
-    counts = {"steps": steps, "record_episodes": record_episodes, "evaluation_episodes": evaluation_episodes}
-    for name, value in counts.items():
-        if value < 0:
-            raise InvalidInput(f"{name} is {value}: give 0 or more")
-    if adviser is not None:
-        check_advice_mode(advice)
-    arena, reporter = Arena(slots, training_seeds(seed), max_env_steps, record_episodes > 0), Reporter(report)
-    steps, seed = int(min(steps, arena.budget)), int(seed)
+class Dqn:
+    """See `Learner`."""
 
-    interface, count = slots.interface, slots.count
-    features, actions = len(interface.features), len(interface.actions)
-    outputs = actions + (adviser is not None)
-    generator, draw = np.random.default_rng(seed), random.Random(seed).random
-    if start_from is None:
-        layers = initial_layers([features, *settings.net_arch, outputs], generator)
-    else:
-        layers = continued_layers(start_from, interface, adviser)
-    network = make_network(layers, settings)
-
-    capacity = min(settings.buffer_size, max(1, steps + len(replay_from or ())))
-    flags = actions if adviser is not None and adviser.rules.has_never else 0
-    replay = Replay(settings, capacity, features, flags, int(generator.integers(2**62)))
-    if replay_from is not None:
-        preload(replay, replay_from, interface, adviser)
-
-    learning_starts = settings.learning_starts - replay.added
-    exploration = _exploration(settings, steps, learning_starts, continuing=start_from is not None)
-    train_freq, gradient_steps = settings.train_freq, settings.gradient_steps
-    target_freq = max(1, settings.target_update_interval // count)
-
-    episodes: list[dict[str, float]] = []
-    recorded: deque[Episode] = deque(maxlen=record_episodes)
-    # For each slot: the advice on its state, its choice, and the replay's number for its latest step.
-    advised, chosen, stored = [NO_ADVICE] * count, [0] * count, [-1] * count
-    step = rounds = rule_steps = learned_at = 0
-
-    while step < steps and arena.spent < arena.budget and reporter.go_on(step, episodes):
-        if len(arena.running) < count:
-            for episode in arena.begin(count):
-                advised[episode.slot] = adviser.advise(episode.state) if adviser else NO_ADVICE
-                stored[episode.slot] = -1
-        playing = arena.running
-        if count > 1:
-            playing = playing[: int(min(steps - step, arena.budget - arena.spent))]
-        if not playing:
-            continue
-
-        # Choose, at random or by value. The extra action then becomes a real one.
-        epsilon, moves = exploration(step), {}
-        for at, values in enumerate(network.values([episode.state for episode in playing])):
-            episode = playing[at]
-            said = advised[slot := episode.slot]
-            chosen[slot] = said.random(outputs, draw()) if draw() < epsilon else said.best(values)
-            moves[slot], episode.from_rules = said.resolve(chosen[slot], values, actions)
-
-        # Step, and remember the choice, not the real action: that is how the extra action gets a value.
-        arena.step(moves)
-        for episode in playing:
-            if episode.lost:
-                continue
-            step += 1
-            rule_steps += episode.from_rules
-            slot = episode.slot
-            if adviser is not None and not episode.terminated:
-                advised[slot] = adviser.advise(episode.state)
-            stored[slot] = replay.add(
-                episode.previous_state,
-                chosen[slot],
-                episode.reward,
-                episode.terminated,
-                episode.state,
-                advised[slot].forbidden,
-                stored[slot],
+    def __init__(self, setup: Setup, settings: DqnSettings) -> None:
+        steering, adviser = setup.steering, setup.adviser
+        inputs = len(setup.interface.features) + steering.extra_inputs
+        remembered = max(1, setup.steps + len(setup.replay_from or ()))
+        generator = np.random.default_rng(setup.seed)
+        if setup.start_from is None:
+            settings.check_size(inputs, steering.outputs, remembered)
+            layers = initial_layers(
+                [inputs, *settings.net_arch, steering.outputs + settings.dueling], generator
             )
-            if episode.over:
-                episodes.append(episode.summary(step))
-                recorded.append(episode)
+        else:
+            layers = continued_layers(setup.start_from, setup.interface, steering)
+            settings = settings.model_copy(
+                update={"net_arch": tuple(len(layer.bias) for layer in layers[:-1])}
+            )
+            settings.check_size(inputs, steering.outputs, remembered)
+            layers = _with_level(layers, steering.choices) if settings.dueling else layers
+        self._setup, self._settings = setup, settings.model_copy(update={"n_envs": setup.slots})
+        self._network = make_network(layers, settings, steering)
 
-        # Learn.
-        rounds += 1
-        if rounds % target_freq == 0:
+        flags = steering.actions if adviser is not None and adviser.rules.has_never else 0
+        capacity = min(settings.buffer_size, remembered)
+        self._replay = Replay(settings, capacity, inputs, flags, int(generator.integers(2**62)))
+        if setup.replay_from is not None:
+            preload(self._replay, setup.replay_from, setup.interface, adviser, steering)
+
+        self._starts = settings.learning_starts - self._replay.added
+        self._target_rounds = max(1, settings.target_update_interval // setup.slots)
+        self._latest = [-1] * setup.slots  # The replay's number for each slot's latest step.
+        self._rounds = self._learned_at = self._scaled_at = 0
+        self._centre, self._gain = self._replay.scaling.astype(np.float64)
+        self.exploration = _exploration(settings, setup.steps, self._starts, setup.start_from is not None)
+
+    def outputs(self, inputs: Sequence[Row]) -> list[list[float]]:
+        if self._scaled_at:
+            inputs = [(row - self._centre) * self._gain for row in inputs]
+        return self._network.values(inputs)
+
+    def observe(self, episode: Episode, turn: Turn, following: Turn) -> None:
+        self._latest[episode.slot] = self._replay.add(
+            turn.inputs,
+            turn.choice,
+            episode.reward,
+            episode.terminated,
+            following.inputs,
+            turn.advice,
+            following.advice,
+            self._latest[episode.slot] if episode.length > 1 else -1,
+        )
+
+    def learn(self, step: int, imitation: float, go_on: Callable[[], bool]) -> None:
+        settings, network, replay = self._settings, self._network, self._replay
+        self._rounds += 1
+        if self._rounds % self._target_rounds == 0:
             network.update_target()
-        if rounds % train_freq == 0:
-            if step > learning_starts and replay.added:
-                for update in range(step - learned_at if gradient_steps < 0 else gradient_steps):
-                    if update and not reporter.go_on(step, episodes):
-                        break
-                    if not math.isfinite(network.learn(replay.sample())):
-                        raise JobFailed(
-                            f"training diverged at step {step}: lower learning_rate, "
-                            "or scale the environment's features and rewards"
-                        )
-            learned_at = step
+        if self._rounds % settings.train_freq:
+            return
+        updates = step - self._learned_at if settings.gradient_steps < 0 else settings.gradient_steps
+        self._learned_at = step
+        if step <= self._starts or not replay.added:
+            return
+        if settings.scale_observations and replay.added > 1.25 * self._scaled_at:
+            self._rescale()
+        for update in range(updates):
+            if update and not go_on():
+                break
+            if not math.isfinite(network.learn(replay.sample(), 0.1 * imitation, 0.1)):
+                raise JobFailed(
+                    f"training diverged at step {step}: lower learning_rate, "
+                    "or scale the environment's features and rewards"
+                )
 
-    layers = network.layers()
-    used = settings.model_copy(
-        update={"n_envs": count, "net_arch": tuple(len(layer.bias) for layer in layers[:-1])}
+    def policy(self) -> Policy:
+        """Plain layers: the scaling is folded into the first, and the dueling level into the last."""
+        setup, steering = self._setup, self._setup.steering
+        layers = rescaled(self._network.layers(), self._replay.scaling, None)
+        if self._settings.dueling:
+            layers = _without_level(layers, steering.choices)
+        metadata = {"learner": "dqn", "settings": self._settings.model_dump(mode="json")}
+        rules = setup.adviser.rules if setup.adviser else None
+        return Policy(tuple(layers), setup.interface, rules, steering.mode, metadata, steering.bonus)
+
+    def state(self) -> dict[str, Any]:
+        replay = self._replay
+        return {
+            "weights": self._network.weights(),
+            "rows": replay.rows[: replay.added],
+            "scaling": replay.scaling,
+            "replay": [replay.added, replay.drawn],
+            "counters": [self._rounds, self._learned_at, self._scaled_at],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        *parts, updates = state["weights"]
+        online, target, momentum, variance = ([Layer(*layer) for layer in part] for part in parts)
+        self._network.load(Weights(online, target, momentum, variance, updates))
+        replay = self._replay
+        replay.rows[: len(state["rows"])], replay.scaling = state["rows"], state["scaling"].copy()
+        self._centre, self._gain = replay.scaling.astype(np.float64)
+        replay.added, replay.drawn = state["replay"]
+        self._rounds, self._learned_at, self._scaled_at = state["counters"]
+
+    def _rescale(self) -> None:
+        """Fit the scaling to the replay. A network that has learned anything keeps its values."""
+        replay, weights = self._replay, self._network.weights()
+        old, replay.scaling = replay.scaling, fitted(replay.states, len(self._setup.interface.features))
+        if weights.updates or self._setup.start_from is not None:
+            online, target = (
+                rescaled(layers, old, replay.scaling) for layers in (weights.online, weights.target)
+            )
+            self._network.load(weights._replace(online=online, target=target))
+        self._centre, self._gain = replay.scaling.astype(np.float64)
+        self._scaled_at = replay.added
+
+
+def _with_level(layers: Sequence[Layer], choices: int) -> list[Layer]:
+    """Dueling layers that compute what these plain ones do."""
+    last = Layer(
+        *(np.concatenate([array, array[:choices].mean(axis=0, keepdims=True)]) for array in layers[-1])
     )
-    rules, mode = (adviser.rules, advice) if adviser else (None, None)
-    policy = Policy(tuple(layers), interface, rules, mode)
-    policy = policy.with_metadata(learner="dqn", settings=used.model_dump(), seed=seed, steps=step)
-    evaluation = rollout(
-        slots,
-        policy,
-        evaluation_seeds(seed, 0 if reporter.stopped else evaluation_episodes),
-        max_env_steps=None if max_env_steps is None else max_env_steps - arena.spent,
-        report=lambda *_: report is None or report(step, episodes),
-    )
-    return Training(
-        policy=policy,
-        episodes=episodes,
-        final_return=None if evaluation.stopped else evaluation.mean_return,
-        rule_share=rule_steps / max(1, step),
-        trace=as_trace(recorded, interface),
-        env_steps=arena.spent + evaluation.env_steps,
-        stopped=reporter.stopped or evaluation.stopped,
-    )
+    return [*layers[:-1], last]
+
+
+def _without_level(layers: Sequence[Layer], choices: int) -> list[Layer]:
+    last = Layer(*(array[:-1].copy() for array in layers[-1]))
+    for plain, dueling in zip(last, layers[-1], strict=True):
+        plain[:choices] += dueling[-1] - dueling[:choices].mean(axis=0)
+    return [*layers[:-1], last]
 
 
 def _exploration(

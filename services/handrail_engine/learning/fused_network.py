@@ -8,15 +8,19 @@ from itertools import pairwise
 
 import numpy as np
 
+from handrail.advice import Steering
 from handrail.policies import Layer
 from handrail.spaces import Row
-from handrail_engine.learning.fused_kernels import (
+from handrail_engine.learning.kernels import update
+from handrail_engine.learning.kernels.lanes import LANES
+from handrail_engine.learning.kernels.passes import (
     BIAS,
     END,
     ERROR,
     GRADIENT,
     LISTS,
     LIVE,
+    MOMENTUM,
     ONLINE,
     OUTPUT,
     PARTS,
@@ -24,24 +28,33 @@ from handrail_engine.learning.fused_kernels import (
     TARGET,
     TURNED,
     UNITS,
+    VARIANCE,
     WEIGHT,
     Memory,
     evaluate,
-    learn,
 )
-from handrail_engine.learning.lanes import LANES
-from handrail_engine.learning.replay import Batch
+from handrail_engine.learning.kernels.transitions import Batch
+from handrail_engine.learning.network import Weights
 from handrail_engine.learning.settings import DqnSettings
+
+_KEPT = (ONLINE, TARGET, MOMENTUM, VARIANCE)
 
 
 class FusedNetwork:
-    """See `Network`. This class lays out the memory that `fused_kernels` describes."""
+    """See `Network`. This class lays out the memory that `kernels.passes` describes."""
 
-    def __init__(self, layers: Sequence[Layer], settings: DqnSettings) -> None:
+    def __init__(self, layers: Sequence[Layer], settings: DqnSettings, steering: Steering) -> None:
         self._tau = np.float32(settings.tau)
-        self._learning_rate = settings.learning_rate
         self._max_norm = settings.max_grad_norm or math.inf
-        self._max_error = 1.0 if settings.loss == "huber" else math.inf
+        self._choices, self._dueling = steering.choices, settings.dueling
+        self._plan = plan = np.zeros(update.PLAN, np.float32)
+        plan[update.CHOICES], plan[update.GUIDED] = steering.choices, steering.mode == "guided"
+        plan[update.DUELING], plan[update.DOUBLE] = settings.dueling, settings.double_q
+        plan[update.BONUS], plan[update.LEARNING_RATE] = steering.bonus, settings.learning_rate
+        plan[update.MAX_NORM], plan[update.MAX_ERROR] = (
+            self._max_norm,
+            1 if settings.loss == "huber" else math.inf,
+        )
         self._updates, self._norm = 0, 0.0
 
         used = 0
@@ -69,7 +82,7 @@ class FusedNetwork:
         self._memory = _aligned_zeros(used)
         self._parts = self._memory[: PARTS * size].reshape(PARTS, size)
         answer = self._second if len(layers) % 2 else self._first
-        self._answer = self._memory[answer : answer + len(layers[-1].bias)]
+        self._answer = self._memory[answer : answer + steering.outputs]
         for view, layer in zip(self._views(ONLINE), layers, strict=True):
             view.weight[:], view.bias[:] = layer
         self._online, self._target = self._parts[ONLINE], self._parts[TARGET]
@@ -78,20 +91,16 @@ class FusedNetwork:
     def values(self, states: Sequence[Row]) -> list[list[float]]:
         values = []
         for state in states:
-            evaluate(self._memory, self._layout, state, self._first, self._second)
+            evaluate(
+                self._memory, self._layout, state, self._first, self._second, self._choices, self._dueling
+            )
             values.append(self._answer.tolist())
         return values
 
-    def learn(self, batch: Batch) -> float:
+    def learn(self, batch: Batch, imitation: float = 0.0, margin: float = 0.0) -> float:
         self._updates += 1
-        self._norm = learn(
-            self._memory,
-            self._layout,
-            batch,
-            self._updates,
-            self._learning_rate,
-            self._max_norm,
-            self._max_error,
+        self._norm = update.learn(
+            self._memory, self._layout, self._plan, batch, self._updates, imitation, margin
         )
         return self._norm
 
@@ -102,12 +111,25 @@ class FusedNetwork:
             self._target += self._tau * (self._online - self._target)
 
     def layers(self) -> list[Layer]:
-        return [Layer(weight.copy(), bias.copy()) for weight, bias in self._views(ONLINE)]
+        return self._copies(ONLINE)
+
+    def weights(self) -> Weights:
+        online, target, momentum, variance = map(self._copies, _KEPT)
+        return Weights(online, target, momentum, variance, self._updates)
+
+    def load(self, weights: Weights) -> None:
+        for part, layers in zip(_KEPT, weights[:4], strict=True):
+            for view, layer in zip(self._views(part), layers, strict=True):
+                view.weight[:], view.bias[:] = layer
+        self._updates = weights.updates
 
     def gradients(self) -> list[Layer]:
         """Those of the latest `learn`, after clipping."""
         clip = min(1.0, self._max_norm / (self._norm + 1e-6))
         return [Layer(weight * clip, bias * clip) for weight, bias in self._views(GRADIENT)]
+
+    def _copies(self, part: int) -> list[Layer]:
+        return [Layer(weight.copy(), bias.copy()) for weight, bias in self._views(part)]
 
     def _views(self, part: int) -> list[Layer]:
         numbers = self._parts[part]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from handrail.advice import Adviser
+from handrail.advice import NO_ADVICE, Adviser, Steering
 from handrail.errors import BindingError, InvalidInput, TraceError
 from handrail.policies import Layer, Policy
 from handrail.rules.binding import bind
@@ -13,21 +13,31 @@ from handrail.traces.table import Trace
 from handrail_engine.learning.replay import Replay
 
 
-def continued_layers(policy: Policy, interface: Interface, adviser: Adviser | None) -> list[Layer]:
-    """A policy's layers, with an extra action added if it is now given its first rules."""
+def continued_layers(policy: Policy, interface: Interface, steering: Steering) -> list[Layer]:
+    """A policy's layers. If it is now given its first rules, they get what the advice mode adds."""
     policy.check_fits(interface)
-    if policy.rules is not None and adviser is None:
-        raise InvalidInput(
-            f"the policy acts with the rules {policy.rules.digest[:12]}: give rules to continue it"
+    layers = list(policy.layers)
+    if policy.rules is not None:
+        if steering.mode is None:
+            raise InvalidInput(
+                f"the policy acts with the rules {policy.rules.digest[:12]}: give rules to continue it"
+            )
+        if steering.mode != policy.advice:
+            raise InvalidInput(f"the policy was trained with {policy.advice}: give --advice {policy.advice}")
+        return layers
+    layers[0] = Layer(np.pad(layers[0].weight, [(0, 0), (0, steering.extra_inputs)]), layers[0].bias)
+    if steering.outputs > steering.actions:
+        # An extra action starts at the mean of the real ones: on their scale, yet not preferred untried.
+        share = np.float32(steering.mode == "extra-action")
+        layers[-1] = Layer(
+            *(np.concatenate([array, share * array.mean(axis=0, keepdims=True)]) for array in layers[-1])
         )
-    *hidden, last = policy.layers
-    if policy.rules is None and adviser is not None:
-        # The mean of the real actions' values: on their scale, yet never preferred before it is tried.
-        last = Layer(*(np.concatenate([array, array.mean(axis=0, keepdims=True)]) for array in last))
-    return [*hidden, last]
+    return layers
 
 
-def preload(replay: Replay, trace: Trace, interface: Interface, adviser: Adviser | None) -> None:
+def preload(
+    replay: Replay, trace: Trace, interface: Interface, adviser: Adviser | None, steering: Steering
+) -> None:
     """Add a trace's latest transitions, one step each, since another policy chose what followed."""
     if (
         trace.rewards is None
@@ -65,7 +75,8 @@ def preload(replay: Replay, trace: Trace, interface: Interface, adviser: Adviser
         )
 
     actions = np.array(binding.actions)[trace.actions[rows]].tolist()
-    constraints = adviser if adviser is not None and adviser.rules.has_never else None
     for state, action, reward, end, after in zip(states, actions, rewards, ended, following, strict=True):
-        forbidden = () if end or constraints is None else constraints.advise(after).forbidden
-        replay.add(state, action, float(reward), end, after, forbidden)
+        advice = adviser.advise(state) if adviser else NO_ADVICE
+        next_advice = adviser.advise(after) if adviser and not end else NO_ADVICE
+        inputs, next_inputs = steering.inputs(state, advice), steering.inputs(after, next_advice)
+        replay.add(inputs, action, float(reward), end, next_inputs, advice, next_advice)

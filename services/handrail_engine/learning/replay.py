@@ -2,25 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
-from numpy.typing import NDArray
 
-from handrail.errors import LimitExceeded
+from handrail.advice import NO_ADVICE, Advice
 from handrail.spaces import Row
-from handrail_engine.compiled import kernel
-from handrail_engine.learning.settings import MAX_REPLAY_BYTES, DqnSettings
-
-Batch = NDArray[np.float32]
-"""Transitions as rows: CHOICE, REWARD, DISCOUNT, LINK, the state from STATE on, and the next state.
-
-The discount is 0 after a real ending. LINK is how many rows later the episode goes on, or 0. If rules can
-forbid actions, a flag for each action comes last, which is 1 where it is forbidden in the next state.
-"""
-CHOICE, REWARD, DISCOUNT, LINK, STATE = range(5)
-
-_brief = kernel(_nrt=False, nogil=False)  # Too brief to be worth counting references or handing over the GIL.
+from handrail_engine.learning.kernels.transitions import STATE, Batch, gather, write
+from handrail_engine.learning.settings import DqnSettings
 
 
 class Replay:
@@ -28,14 +15,11 @@ class Replay:
 
     def __init__(self, settings: DqnSettings, capacity: int, features: int, flags: int, seed: int) -> None:
         columns = STATE + 2 * features + flags
-        if capacity > (most := MAX_REPLAY_BYTES // (4 * columns)):
-            raise LimitExceeded(
-                f"a replay of {capacity:,} steps with {features:,} features is past the limit of "
-                f"{MAX_REPLAY_BYTES // 2**30} GiB: set buffer_size to {most} or less"
-            )
         self.rows = np.zeros((capacity, columns), np.float32)
         self.added = 0
-        self._drawn = seed
+        self.scaling = np.array([[0] * features, [1] * features], np.float32)
+        """A centre and a gain for each feature. Rows are stored as they came, and scaled when sampled."""
+        self.drawn = seed
         self._features, self._gamma, self._n_steps = features, settings.gamma, settings.n_steps
         self._batch = np.zeros((settings.batch_size, columns), np.float32)
 
@@ -46,65 +30,35 @@ class Replay:
         reward: float,
         terminated: bool,
         following: Row,
-        forbidden: Sequence[int] = (),
+        advice: Advice = NO_ADVICE,
+        next_advice: Advice = NO_ADVICE,
         after: int = -1,
     ) -> int:
         """Store a step and give its number. `after` is the number of the step before it in its episode."""
         number = self.added
-        _write(self.rows, number, after, state, choice, reward, 0.0 if terminated else self._gamma, following)
-        for action in forbidden:
+        discount = 0.0 if terminated else self._gamma
+        write(
+            self.rows,
+            number,
+            after,
+            state,
+            choice,
+            reward,
+            discount,
+            following,
+            advice.action,
+            next_advice.action,
+        )
+        for action in next_advice.forbidden:
             self.rows[number % len(self.rows), STATE + 2 * self._features + action] = 1.0
         self.added = number + 1
         return number
 
     def sample(self) -> Batch:
         """A batch, which the next call overwrites."""
-        self._drawn = _gather(self.rows, self.added, self._features, self._n_steps, self._batch, self._drawn)
+        self.drawn = gather(self.rows, self.added, self._n_steps, self.scaling, self._batch, self.drawn)
         return self._batch
 
-
-@_brief
-def _write(
-    rows: Batch,
-    number: int,
-    after: int,
-    state: Row,
-    choice: int,
-    reward: float,
-    discount: float,
-    following: Row,
-) -> None:
-    row, features = rows[number % len(rows)], len(state)
-    row[CHOICE], row[REWARD], row[DISCOUNT], row[LINK] = choice, reward, discount, 0.0
-    for feature in range(features):
-        row[STATE + feature] = state[feature]
-        row[STATE + features + feature] = following[feature]
-    for flag in range(STATE + 2 * features, len(row)):
-        row[flag] = 0.0
-    # A link points to a newer row, which outlives the row that holds it.
-    if after >= 0 and number - after < len(rows):
-        rows[after % len(rows), LINK] = number - after
-
-
-@_brief
-def _gather(rows: Batch, added: int, features: int, n_steps: int, batch: Batch, drawn: int) -> int:
-    """Fill `batch`. Draws are SplitMix64 of a count, so the count is the whole random state."""
-    capacity, columns = rows.shape
-    size = np.uint64(added if added < capacity else capacity)
-    for sample in range(len(batch)):
-        bits = np.uint64(drawn + sample) * np.uint64(0x9E3779B97F4A7C15)
-        bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        first = last = np.int64((bits >> np.uint64(32)) * size >> np.uint64(32))
-        reward, discount = rows[first, REWARD], rows[first, DISCOUNT]
-        for _ in range(n_steps - 1):
-            if not rows[last, LINK]:
-                break
-            last += int(rows[last, LINK])
-            last -= capacity if last >= capacity else 0
-            reward += discount * rows[last, REWARD]
-            discount *= rows[last, DISCOUNT]
-        for column in range(columns):
-            batch[sample, column] = rows[np.uint64(first if column < STATE + features else last), column]
-        batch[sample, REWARD], batch[sample, DISCOUNT] = reward, discount
-    return drawn + len(batch)
+    @property
+    def states(self) -> Batch:
+        return self.rows[: self.added, STATE : STATE + self._features]

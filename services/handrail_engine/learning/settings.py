@@ -1,15 +1,16 @@
-"""What a user can set about DQN training. Names and meanings are Stable-Baselines3's."""
+"""What a user can set about training."""
 
 from __future__ import annotations
 
 import difflib
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from handrail.errors import InvalidInput
+from handrail.errors import InvalidInput, LimitExceeded
 
 MAX_PARAMETERS = 50_000_000
 MAX_ACTIVATIONS = 200_000_000
@@ -34,14 +35,48 @@ PRESETS: dict[str, dict[str, Any]] = {
         "exploration_final_eps": 0.1,
         "loss": "squared",
         "max_grad_norm": None,
+        "double_q": False,
+        "dueling": False,
+        "scale_observations": False,
+        "keep_best": False,
     }
 }
 
 
-class DqnSettings(BaseModel):
-    """Values may be given as text. docs/training.md explains each one."""
+class LearnerSettings(BaseModel):
+    """What every learner can be told. Values may be given as text. docs/training.md explains each one."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    n_envs: int = Field(default=1, ge=1, le=1024)
+    forced_episodes: int = Field(default=0, ge=0)
+    value_bonus: float = Field(default=10.0, ge=-1e9, le=1e9)
+    eval_freq: int | None = Field(default=None, ge=0)
+    """None fits evaluations into `eval_share` of the steps, and 0 turns them off."""
+    n_eval_episodes: int = Field(default=10, ge=1, le=10_000)
+    eval_share: float = Field(default=0.25, gt=0, le=100)
+    keep_best: bool = True
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Settings from a user, with one line for the first fault."""
+        try:
+            return cls.model_validate(dict(values))
+        except ValidationError as error:
+            fault = error.errors()[0]
+        reason = fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
+        if not fault["loc"]:
+            raise InvalidInput(reason)
+        name = str(fault["loc"][0])
+        if fault["type"] != "extra_forbidden":
+            raise InvalidInput(f"the setting {name}={values[name]} is not valid: {reason}")
+        near = difflib.get_close_matches(name, cls.model_fields, n=1)
+        remedy = f"did you mean {near[0]}?" if near else f"the settings are {', '.join(cls.model_fields)}"
+        raise InvalidInput(f"there is no setting {name!r}: {remedy}")
+
+
+class DqnSettings(LearnerSettings):
+    """The DQN's own. Where Stable-Baselines3 has a setting, the name and meaning are the same."""
 
     preset: Literal["thesis"] | None = None
     net_arch: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field(default=(64, 64), max_length=16)
@@ -61,26 +96,32 @@ class DqnSettings(BaseModel):
     exploration_final_eps: Share = 0.05
     max_grad_norm: Annotated[float, Field(gt=0)] | None = 10.0
     loss: Literal["huber", "squared"] = "huber"
-    n_envs: int = Field(default=1, ge=1, le=1024)
+    double_q: bool = True
+    dueling: bool = False
+    scale_observations: bool = False
     backend: Literal["auto", "numba", "torch"] = "auto"
     device: str = "auto"
 
-    @classmethod
-    def parse(cls, values: Mapping[str, Any]) -> Self:
-        """Settings from a user, with one line for the first fault."""
-        try:
-            return cls.model_validate(dict(values))
-        except ValidationError as error:
-            fault = error.errors()[0]
-        reason = fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
-        if not fault["loc"]:
-            raise InvalidInput(reason)
-        name = str(fault["loc"][0])
-        if fault["type"] != "extra_forbidden":
-            raise InvalidInput(f"the setting {name}={values[name]} is not valid: {reason}")
-        near = difflib.get_close_matches(name, cls.model_fields, n=1)
-        remedy = f"did you mean {near[0]}?" if near else f"the settings are {', '.join(cls.model_fields)}"
-        raise InvalidInput(f"there is no setting {name!r}: {remedy}")
+    def check_size(self, features: int, actions: int, steps: int) -> None:
+        """Refuse a network or a replay that is too large, before anything is allocated."""
+        widths = [features, *self.net_arch, actions]
+        parameters = sum((inputs + 1) * outputs for inputs, outputs in pairwise(widths))
+        if parameters > MAX_PARAMETERS:
+            raise LimitExceeded(
+                f"the network would have {parameters:,} parameters, and the limit is {MAX_PARAMETERS:,}: "
+                "set a smaller net_arch"
+            )
+        if sum(widths) * self.batch_size > MAX_ACTIVATIONS:
+            raise LimitExceeded(
+                f"batch_size={self.batch_size} is too large for a network of {sum(widths):,} units: "
+                f"set it to {MAX_ACTIVATIONS // sum(widths)} or less"
+            )
+        capacity, most = min(self.buffer_size, steps), MAX_REPLAY_BYTES // (24 + 8 * features + 4 * actions)
+        if capacity > most:
+            raise LimitExceeded(
+                f"a replay of {capacity:,} steps with {features:,} features is past the limit of "
+                f"{MAX_REPLAY_BYTES // 2**30} GiB: set buffer_size to {most} or less"
+            )
 
     @model_validator(mode="before")
     @classmethod

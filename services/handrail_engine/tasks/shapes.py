@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from numbers import Real
 from typing import Any
 
 import gymnasium
@@ -12,10 +11,10 @@ from gymnasium import spaces
 
 from handrail.errors import InvalidInput
 from handrail.spaces import Row
+from handrail_engine.tasks.checks import checked_number
 
 STRIDE = 0.25
 _MOVES = {0: (0.0, STRIDE), 1: (0.0, -STRIDE), 2: (-STRIDE, 0.0), 3: (STRIDE, 0.0)}
-_LEAST_SETTING, _GREATEST_SETTING = 1e-6, 1e6
 
 
 class Ellipse(gymnasium.Env[Row, np.int64]):
@@ -82,12 +81,4 @@ def distance_to_ellipse(x: float, y: float, a: float, b: float) -> float:
 
 
 def _length(name: str, value: float) -> float:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Real)
-        or not _LEAST_SETTING <= value <= _GREATEST_SETTING
-    ):
-        raise InvalidInput(
-            f"{name} is {value!r}: give a number from {_LEAST_SETTING:g} to {_GREATEST_SETTING:g}"
-        )
-    return float(value)
+    return checked_number(name, value, 1e-6, 1e6)

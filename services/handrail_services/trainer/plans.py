@@ -6,7 +6,7 @@ from pathlib import Path
 
 import gymnasium
 
-from handrail.advice import ADVICE_MODES, check_advice_mode
+from handrail.advice import DEFAULT_MODE, check_advice_mode
 from handrail.client import Client
 from handrail.client.jobs import env_modules
 from handrail.errors import InvalidInput, LimitExceeded
@@ -97,7 +97,7 @@ def plan_training(registry: Client, request: pb.TrainRequest) -> SubmitJobReques
     request.learner = request.learner or "dqn"
     if request.learner != "dqn":
         raise InvalidInput(f"there is no learner {request.learner!r}: use dqn")
-    request.advice = request.advice or ADVICE_MODES[0]
+    request.advice = request.advice or DEFAULT_MODE
     check_advice_mode(request.advice)
     if request.remote_advice and not request.rules:
         raise InvalidInput("--remote-advice needs rules to ask: give --rules REF")

@@ -53,6 +53,7 @@ def run(task: Task) -> Outcome:
         "return": played.mean_return,
         "standard_error": stdev(played.returns) / count**0.5 if count > 1 else None,
         "rule_share": played.rule_share,
+        "departure_share": played.departure_share,
         "env_steps": played.env_steps,
     }
     episodes = [

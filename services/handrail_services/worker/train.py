@@ -66,6 +66,8 @@ def run(task: Task) -> Outcome:
             replay_from=registry.traces.load(spec.replay_from) if spec.replay_from else None,
             max_env_steps=spec.env.max_steps,
             report=report,
+            resume=task.checkpoint(),
+            keeper=task.keeper,
         )
     policy = training.policy.with_metadata(
         env=spec.env.id, env_settings=spec.env.settings, rules=task.job.rules, **task.facts
@@ -73,10 +75,13 @@ def run(task: Task) -> Outcome:
     result = {
         "final_return": training.final_return,
         "rule_share": training.rule_share,
+        "departure_share": training.departure_share,
+        "return_without_rules": training.return_without_rules,
         "env_steps": training.env_steps,
     }
     outputs = [
         Output("policy", policy.to_bytes(), policy.metadata | result | {"advice": policy.advice}),
         Output("episodes", json.dumps(training.episodes).encode()),
     ]
-    return Outcome(result, outputs + ([trace_output(training.trace)] if training.trace else []))
+    outputs += [trace_output(training.trace)] if training.trace else []
+    return Outcome(result | {"evaluations": training.evaluations}, outputs)

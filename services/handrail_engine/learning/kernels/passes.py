@@ -1,4 +1,4 @@
-"""A whole DQN update in one compiled call, for networks of any shape.
+"""The forward and backward passes and Adam, for networks of any shape.
 
 Everything lies in one flat float32 `memory`, because each array handed to a kernel costs time. It starts with
 five equal parts, each laid out like the parameters, and ends with working space. A row of `layout` says where
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from handrail.spaces import Row
 from handrail_engine.compiled import kernel
-from handrail_engine.learning.lanes import (
+from handrail_engine.learning.kernels.lanes import (
     BLOCK,
     LANES,
     add,
@@ -30,7 +30,7 @@ from handrail_engine.learning.lanes import (
     where_positive,
     zeros,
 )
-from handrail_engine.learning.replay import CHOICE, DISCOUNT, REWARD, STATE, Batch
+from handrail_engine.learning.kernels.transitions import Batch
 
 Memory = NDArray[np.float32]
 Layout = NDArray[np.int64]
@@ -46,16 +46,16 @@ UNITS, STRIDE, LIVE, WEIGHT, BIAS, END, OUTPUT, TURNED, ERROR, LISTS = range(10)
 TILE = 4
 """Rows of a product that are summed at once. With 16 lanes, that fills both of AVX2's multipliers."""
 
-_ONE: Any = np.int64(1)  # For a literal 1, numba would compile `_multiply` again.
+ONE: Any = np.int64(1)  # For a literal 1, numba would compile `_multiply` again.
 _NEGLIGIBLE = np.float32(1e-30)
 
 # Nothing here allocates, so reference counts are off. Inner kernels need no way in from Python.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_inner = kernel(**_OPTIONS, no_cpython_wrapper=True)
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+inner_kernel = kernel(**OPTIONS, no_cpython_wrapper=True)
 
 
 @kernel(inline="always")
-def _all(layer: Layout) -> Layout:
+def every(layer: Layout) -> Layout:
     return layer[LISTS : LISTS + layer[UNITS]]
 
 
@@ -65,7 +65,7 @@ def _live(layer: Layout) -> Layout:
     return layer[LISTS + layer[UNITS] : LISTS + layer[UNITS] + layer[LIVE]]
 
 
-@_inner
+@inner_kernel
 def _multiply(
     memory: Memory,
     result: int,
@@ -99,14 +99,14 @@ def _multiply(
             store(memory, result + row3 * columns + column, sum3)
 
 
-@_inner
-def _clear(memory: Memory, start: int, stop: int) -> None:
+@inner_kernel
+def clear(memory: Memory, start: int, stop: int) -> None:
     for at in range(start, stop, LANES):
         store(memory, at, zeros())
 
 
-@_inner
-def _forward(memory: Memory, layout: Layout, part: int, batch: Batch, first_column: int, width: int) -> None:
+@inner_kernel
+def forward(memory: Memory, layout: Layout, part: int, batch: Batch, first_column: int, width: int) -> None:
     """Run the network at `part` on the states that start at a column of the batch."""
     for feature in range(layout[0, UNITS]):
         at = layout[0, OUTPUT] + feature * width
@@ -116,7 +116,7 @@ def _forward(memory: Memory, layout: Layout, part: int, batch: Batch, first_colu
         below, layer = layout[number - 1], layout[number]
         units, output, weight, bias = layer[UNITS], layer[OUTPUT], part + layer[WEIGHT], part + layer[BIAS]
         _multiply(
-            memory, output, weight, below[STRIDE], _ONE, below[OUTPUT], _all(layer), _live(below), width
+            memory, output, weight, below[STRIDE], ONE, below[OUTPUT], every(layer), _live(below), width
         )
         last, live = number == len(layout) - 1, 0
         for unit in range(units):
@@ -132,8 +132,8 @@ def _forward(memory: Memory, layout: Layout, part: int, batch: Batch, first_colu
         layer[LIVE] = live
 
 
-@_inner
-def _backward(memory: Memory, layout: Layout, gradient: int, samples: Layout, width: int) -> None:
+@inner_kernel
+def backward(memory: Memory, layout: Layout, gradient: int, samples: Layout, width: int) -> None:
     """From the last layer's errors, fill the part at `gradient`, which starts as zeros."""
     for number in range(len(layout) - 1, 0, -1):
         below, layer = layout[number - 1], layout[number]
@@ -143,7 +143,7 @@ def _backward(memory: Memory, layout: Layout, gradient: int, samples: Layout, wi
             for sample in range(0, width, BLOCK):
                 source, to = inputs + unit * width + sample, turned + sample * stride + unit
                 transpose_block(memory, source, width, to, stride)
-        _multiply(memory, gradient + weight, errors, width, _ONE, turned, live, samples, stride)
+        _multiply(memory, gradient + weight, errors, width, ONE, turned, live, samples, stride)
         for unit in live:
             total = zeros()
             for vector in range(width // LANES):
@@ -151,15 +151,15 @@ def _backward(memory: Memory, layout: Layout, gradient: int, samples: Layout, wi
             memory[np.uint64(gradient + layer[BIAS] + unit)] = lane_sum(total)
         if number > 1:
             passed = below[ERROR]
-            _multiply(memory, passed, weight, _ONE, stride, errors, _live(below), live, width)
+            _multiply(memory, passed, weight, ONE, stride, errors, _live(below), live, width)
             for at in range(0, below[UNITS] * width, LANES):
                 store(
                     memory, passed + at, where_positive(load(memory, inputs + at), load(memory, passed + at))
                 )
 
 
-@_inner
-def _adam(memory: Memory, size: int, updates: int, learning_rate: float, max_norm: float) -> float:
+@inner_kernel
+def adam(memory: Memory, size: int, updates: int, learning_rate: float, max_norm: float) -> float:
     """Clip the gradient and step, with torch's constants. Gives the norm before clipping."""
     squares = zeros()
     for at in range(GRADIENT * size, (GRADIENT + 1) * size, LANES):
@@ -185,49 +185,10 @@ def _adam(memory: Memory, size: int, updates: int, learning_rate: float, max_nor
     return norm
 
 
-@kernel(**_OPTIONS)
-def learn(
-    memory: Memory,
-    layout: Layout,
-    batch: Batch,
-    updates: int,
-    learning_rate: float,
-    max_norm: float,
-    max_error: float,
-) -> float:
-    """Update number `updates`, counting from 1. A `max_error` of 1 gives the Huber loss."""
-    samples, features, last = len(batch), layout[0, UNITS], layout[-2]
-    width = (samples + LANES - 1) // LANES * LANES
-    size, outputs, values, errors = last[END], last[UNITS], last[OUTPUT], last[ERROR]
-    flags = STATE + 2 * features
-
-    _clear(memory, errors, errors + outputs * width)
-    _forward(memory, layout[:-1], TARGET * size, batch, STATE + features, width)
-    for sample in range(samples):
-        best = np.float32(-np.inf)
-        for output in range(outputs):
-            if flags + output >= batch.shape[1] or not batch[sample, flags + output]:
-                value = memory[values + output * width + sample]
-                best = value if value > best else best
-        # The wanted value waits where its error will go.
-        at = int(batch[sample, CHOICE]) * width + sample
-        memory[errors + at] = batch[sample, REWARD] + batch[sample, DISCOUNT] * best
-
-    _forward(memory, layout[:-1], ONLINE * size, batch, STATE * _ONE, width)
-    for sample in range(samples):
-        at = int(batch[sample, CHOICE]) * width + sample
-        error = float(memory[values + at] - memory[errors + at])
-        error = max_error if error > max_error else error
-        error = -max_error if error < -max_error else error
-        memory[errors + at] = error / samples
-
-    _clear(memory, GRADIENT * size, (GRADIENT + 1) * size)
-    _backward(memory, layout[:-1], GRADIENT * size, _all(layout[-1]), width)
-    return _adam(memory, size, updates, learning_rate, max_norm)
-
-
-@kernel(**_OPTIONS, nogil=False)  # Too brief to be worth handing over the GIL.
-def evaluate(memory: Memory, layout: Layout, state: Row, first: int, second: int) -> None:
+@kernel(**OPTIONS, nogil=False)  # Too brief to be worth handing over the GIL.
+def evaluate(
+    memory: Memory, layout: Layout, state: Row, first: int, second: int, choices: int, dueling: bool
+) -> None:
     """Run the online network on one state. Layers write to `second` and `first` by turns."""
     for at in range(layout[0, STRIDE]):
         memory[first + at] = state[at] if at < len(state) else 0.0
@@ -244,3 +205,9 @@ def evaluate(memory: Memory, layout: Layout, state: Row, first: int, second: int
             value = lane_sum(total) + memory[np.uint64(bias + unit)]
             memory[np.uint64(second + unit)] = np.float32(0.0) if hidden & (value < 0) else value
         first, second = second, first
+    if dueling:
+        level = memory[first + layout[-2, UNITS] - 1]
+        for choice in range(choices):
+            level -= memory[first + choice] / np.float32(choices)
+        for choice in range(choices):
+            memory[first + choice] += level
