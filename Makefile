@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 STUBS ?= clients/python
 
-.PHONY: demo test lint stubs benchmarks constraints
+.PHONY: demo test drills lint stubs benchmarks constraints
 
 demo: $(VENV)/.run
 	$(BIN)/handrail demo --out demo-report
@@ -11,6 +11,10 @@ demo: $(VENV)/.run
 test: lint
 	scripts/install-system-programs
 	$(BIN)/pytest -n 2 --dist loadfile
+
+drills: $(VENV)/.test
+	scripts/install-system-programs
+	$(BIN)/pytest -m drill -s
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -1,9 +1,13 @@
+import signal
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
 
 from harness import Site, free_port, make_key, postgres_server, redis_server
+
+# A shell ignores SIGINT in what it runs in the background, and commands would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -1,6 +1,9 @@
-"""A container's health check: `python -m handrail_services.probe ADDRESS` fails unless it is serving."""
+"""A container's health check: `python -m handrail_services.probe ADDRESS_OR_URL` fails unless it serves."""
 
+import os
+import ssl
 import sys
+from urllib.request import HTTPSHandler, ProxyHandler, build_opener
 
 import grpc
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
@@ -25,6 +28,10 @@ def require_serving(address: Address) -> None:
 
 if __name__ == "__main__":
     try:
-        require_serving(Address.parse(sys.argv[1]))
-    except HandrailError as error:
+        if sys.argv[1].startswith("http"):
+            trusting = HTTPSHandler(context=ssl.create_default_context(cafile=os.environ.get("HANDRAIL_CA")))
+            build_opener(ProxyHandler({}), trusting).open(sys.argv[1], timeout=_SECONDS).close()
+        else:
+            require_serving(Address.parse(sys.argv[1]))
+    except (HandrailError, OSError) as error:
         sys.exit(str(error))
