@@ -10,13 +10,15 @@ SCRIPT = """
 import logging, sys
 from handrail_services.logs import start_logging
 start_logging(form=sys.argv[1])
-logging.getLogger("library").error("%s", sys.argv[2], exc_info=OSError(sys.argv[2]), extra={"detail": sys.argv[2]})
+said = sys.argv[2]
+logging.getLogger("library").error("%s", said, exc_info=OSError(said), extra={"detail": said})
 """
 
 
 @pytest.mark.parametrize("form", ["json", "text"])
 def test_secrets_that_a_library_quotes_are_taken_out(form):
-    quoted = f"at redis://:hunter2@cache:6379 or postgresql://me:hun@ter2@db/x password=hunter2 {TOKEN} {CONFIGURED}"
+    quoted = "at redis://:hunter2@cache:6379 or postgresql://me:hun@ter2@db/x password=hunter2"
+    quoted += f" {TOKEN} {CONFIGURED}"
     variables = os.environ | {"HANDRAIL_ADMIN_TOKEN": CONFIGURED}
     done = subprocess.run(
         [sys.executable, "-c", SCRIPT, form, quoted], env=variables, capture_output=True, text=True
