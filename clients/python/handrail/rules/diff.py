@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import difflib
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from handrail.rules.ruleset import RuleSet
-from handrail.rules.support import trace_columns, trace_decisions, trace_state
+from handrail.rules.support import Behaviour, trace_columns, trace_decisions, trace_state
 from handrail.rules.tokens import split_lines
 from handrail.traces.table import Trace
 
@@ -51,14 +50,6 @@ class Diff:
     changes: tuple[Change, ...] = ()
     """The most frequent first."""
     forbidden: tuple[ForbiddenChange, ...] = ()
-
-
-class Behaviour(NamedTuple):
-    """What a rule set does on each row of a trace."""
-
-    actions: NDArray[np.signedinteger[Any]]
-    forbidden: dict[int, NDArray[np.bool_]]
-    """For each action that has a `never` rule."""
 
 
 def diff(

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ from handrail.rules.ruleset import RuleSet
 from handrail.traces.table import Trace
 
 _BLOCK_FLAGS = 1 << 23
+
+Bits = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,14 @@ class Support:
     coverage: float
     """The share of rows where the set does not abstain."""
     rules: tuple[RuleSupport, ...]
+
+
+class Behaviour(NamedTuple):
+    """What a rule set does on each row of a trace."""
+
+    actions: NDArray[np.signedinteger[Any]]
+    forbidden: dict[int, NDArray[np.bool_]]
+    """For each action that has a `never` rule."""
 
 
 def trace_columns(
@@ -80,25 +90,49 @@ def taken_actions(rules: RuleSet, trace: Trace) -> NDArray[np.int16]:
     return own
 
 
+def packed(flags: NDArray[np.bool_]) -> Bits:
+    """64 flags to a word, along the last axis, padded with zeros."""
+    words = np.zeros((*flags.shape[:-1], -(-flags.shape[-1] // 64)), np.uint64)
+    octets = np.packbits(flags, axis=-1)
+    words.view(np.uint8)[..., : octets.shape[-1]] = octets
+    return words
+
+
 def rule_support(rules: RuleSet, trace: Trace) -> Support:
+    banned = {clause.action for clause in rules.program.clauses if clause.kind == "never"}
+    blocks = (
+        (
+            rows,
+            list(packed(found.fired.T)),
+            Behaviour(found.actions, {a: found.forbidden[:, a] for a in banned}),
+        )
+        for rows, found in trace_decisions(rules, trace)
+    )
+    return summed_support(rules, trace, blocks)
+
+
+def summed_support(
+    rules: RuleSet, trace: Trace, blocks: Iterable[tuple[slice, list[Bits], Behaviour]]
+) -> Support:
+    """Each block has some rows, where each rule fires on them, and what the set does there."""
     own = taken_actions(rules, trace)
     clauses = rules.program.clauses
     ranking = [] if rules.program.vote else rules.program.ranking()
     support, agreeing = [0] * len(clauses), [0] * len(clauses)
     right = advised = 0
-    for rows, decisions in trace_decisions(rules, trace):
+    for rows, fired, behaviour in blocks:
         taken = own.take(trace.actions[rows])
-        right += int(np.count_nonzero(decisions.actions == taken))
-        advised += int(np.count_nonzero(decisions.actions >= 0))
-        fired = decisions.fired.T
-        undecided = np.ones(len(taken), np.bool_)
+        right += int(np.count_nonzero(behaviour.actions == taken))
+        advised += int(np.count_nonzero(behaviour.actions >= 0))
+        undecided = packed(np.ones(len(taken), np.bool_))
+        permitted = {action: packed(~flags) for action, flags in behaviour.forbidden.items()}
         for index in ranking:
-            fired[index] &= undecided & ~decisions.forbidden[:, clauses[index].action]
+            fired[index] = fired[index] & undecided & permitted.get(clauses[index].action, undecided)
             undecided ^= fired[index]
-        took = {action: taken == action for action in {clause.action for clause in clauses}}
+        took = {action: packed(taken == action) for action in {clause.action for clause in clauses}}
         for index, clause in enumerate(clauses):
-            count = int(np.count_nonzero(fired[index]))
-            same = int(np.count_nonzero(fired[index] & took[clause.action]))
+            count = int(np.bitwise_count(fired[index]).sum())
+            same = int(np.bitwise_count(fired[index] & took[clause.action]).sum())
             support[index] += count
             agreeing[index] += count - same if clause.kind == "never" else same
     each = tuple(
