@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 STUBS ?= clients/python
 
-.PHONY: demo test drills lint stubs benchmarks constraints
+.PHONY: demo test drills fuzz lint stubs benchmarks constraints
 
 demo: $(VENV)/.run
 	$(BIN)/handrail demo --out demo-report
@@ -15,6 +15,11 @@ test: lint
 drills: $(VENV)/.test
 	scripts/install-system-programs
 	$(BIN)/pytest -m drill -s
+
+fuzz: $(VENV)/.test
+	$(BIN)/pip install --quiet -c constraints.txt atheris
+	mkdir -p $(VENV)/corpus
+	$(BIN)/python tests/rules/fuzz_parser.py -max_total_time=600 -max_len=1500 -timeout=10 $(VENV)/corpus examples/rules
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
