@@ -78,10 +78,21 @@ def induce_trace(trace: Trace, settings: InductionSettings, progress: Progress |
     if refitted := settings.refit and held.kind != "nothing":
         del learner  # Its sample goes before the next is drawn.
         learner = _learner(trace, settings, everything, None, stages.check)
+        # The held-out figures would not describe much larger rules, nor show that the rest earns its place.
+        size = measured.held_out["size"]
+        if settings.engine == "handrail" and settings.simplify and 0 < size < _least_like(learner.rules):
+            del learner
+            settings = settings.model_copy(update={"max_size": size})
+            learner = _learner(trace, settings, everything, None, stages.check)
     stages.advance()
     report = describe(learner, trace, settings, measured, refitted)
     stages.advance()
     return Induction(learner.rules, report)
+
+
+def _least_like(rules: RuleSet) -> float:
+    """The smallest size that is about the same as that of these rules."""
+    return min(rules.size - 8, 0.8 * rules.size)
 
 
 def _learner(

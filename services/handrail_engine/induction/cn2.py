@@ -48,7 +48,7 @@ def unordered(search: Search, laplace: bool) -> Draft:
     uncovered = sample.everything
     for action in present:
         weight = float(sample.totals[action])
-        prior = weight / len(sample)
+        prior = weight / sample.rows
         goal = _goal(search, action, prior, weight, laplace)
         rows, others = sample.everything, sample.actions != action
         for _ in range(max(1, MOST_RULES // len(present))):
@@ -79,7 +79,7 @@ def _next_in_list(search: Search, rows: Rows, left: Floats, laplace: bool) -> Fo
     actions, remaining = np.flatnonzero(left > 1e-6).tolist(), float(left.sum())
     if len(actions) < 2:
         return None
-    weight = (len(search.sample) + remaining) / 2 / len(actions)
+    weight = (search.sample.rows + remaining) / 2 / len(actions)
     goals = [_goal(search, action, 1 / len(actions), weight, laplace) for action in actions]
     while found := search.best_rule(rows, goals):
         if _beats_chance(found, float(left[found.goal.action]) / remaining):

@@ -18,8 +18,7 @@ _CATEGORY_COST = 0.35
 """A condition's cost is its chance to fit noise. A threshold, which can go in many places, costs 1."""
 
 
-@dataclass(frozen=True, slots=True)
-class Bound:
+class Bound(NamedTuple):
     """`feature > threshold` or `<=`. With a slope, the left side is `feature + slope * other`."""
 
     feature: int

@@ -32,6 +32,34 @@ def encode(values: Floats, edges: Floats, codes: Codes) -> None:
 
 
 @kernel
+def merge(
+    bits: NDArray[np.uint64], actions: Shorts, most: int, recent: Rows, sizes: Rows, heads: Rows
+) -> None:
+    """Give each row, as its head, an equal row that was seen lately and heads fewer than `most`; or itself.
+
+    `bits` are the columns. `recent` has 2**16 places, and it and `sizes` start as zeros.
+    """
+    for row in range(len(actions)):
+        mixed = np.uint64(actions[row])
+        for feature in range(len(bits)):
+            mixed = (mixed ^ (mixed >> np.uint64(32)) ^ bits[feature, row]) * np.uint64(0x9E3779B97F4A7C15)
+        place = mixed >> np.uint64(48)
+        head = recent[place]
+        same = sizes[head] < most and actions[head] == actions[row]
+        for feature in range(len(bits)):
+            same = same and bits[feature, head] == bits[feature, row]
+        heads[row] = recent[place] = head = head if same else row
+        sizes[head] += 1
+
+
+@kernel
+def between(codes: Codes, low: int, high: int, mask: Mask) -> None:
+    first, last = np.uint8(low), np.uint8(high)
+    for row in range(len(codes)):
+        mask[row] = (codes[row] >= first) & (codes[row] <= last)
+
+
+@kernel
 def keep(rows: Rows, mask: Mask, kept: Rows) -> int:
     count = 0
     for place in range(len(rows)):

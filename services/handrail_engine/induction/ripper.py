@@ -14,6 +14,7 @@ from handrail_engine.induction.search import Search
 _GROWING_SHARE = 2 / 3
 _SURPLUS_BITS = 64
 _RETRIES = 5
+_SHIFTS = 4096
 
 
 def ripper(search: Search, passes: int, random: np.random.Generator) -> Draft:
@@ -25,9 +26,9 @@ def ripper(search: Search, passes: int, random: np.random.Generator) -> Draft:
     left = np.ones(len(sample), np.bool_)
     for action in learned:
         learner = _OneAction(search, action, left, random, max(1, MOST_RULES // len(learned)))
-        found = learner.learn(passes)
-        rules += [Rule(conditions, action) for conditions in found]
-        left = learner.uncovered(found)
+        learner.learn(passes)
+        rules += [Rule(conditions, action) for conditions in learner.rules]
+        left = learner.claims == 0
     return as_list(rules, sample.majority(np.flatnonzero(left)) if left.any() else commonest)
 
 
@@ -42,58 +43,69 @@ class _OneAction:
     def __init__(
         self, search: Search, action: int, pool: Mask, random: np.random.Generator, most: int
     ) -> None:
-        self.search, self.sample, self.action, self.pool = search, search.sample, action, pool
+        self.search, self.sample, self.action = search, search.sample, action
         self.random, self.most_rules = random, most
         self.positive, self.negative = self.sample.weigh(pool, action)
-        self.possible_conditions = 2.0 * float(self.sample.bins.sum())
+        possible = 2.0 * float(self.sample.bins.sum())
+        # Half of a rule's bits count, as its conditions are far from independent.
+        self.rule_bits = [
+            (math.log2(length + 1) + _bits_to_choose(possible, length)) / 2
+            for length in range(search.max_length + 1)
+        ]
+        self.rules: list[Conjunction] = []
+        self.claims = (~pool).astype(np.int16)
+        """How many rules cover each row. Those of rarer actions count as one."""
+        self.draws = random.integers(3, size=len(pool) + _SHIFTS, dtype=np.uint8) > 0
 
-    def learn(self, passes: int) -> list[Conjunction]:
-        rules = self._compress(self._extend([]))
-        for _ in range(passes):
-            for place in range(len(rules)):
-                rules[place] = self._best_variant(rules, place)
-            rules = self._compress(self._extend(rules))
-        return rules
+    def learn(self, passes: int) -> None:
+        for number in range(passes + 1):
+            for place in range(len(self.rules) if number else 0):
+                self._optimise(place)
+            self._extend()
+            self._compress()
 
-    def uncovered(self, rules: list[Conjunction]) -> Mask:
-        left = self.pool
-        for conditions in rules:
-            left = left & ~self.sample.fires(conditions)
+    def _left_without(self, rule: Conjunction) -> Mask:
+        left: Mask = self.claims == self.sample.fires(rule)
         return left
 
-    def _bits(self, rules: list[Conjunction], left: Mask) -> float:
-        """The description length of the rules and of their exceptions, given the rows that they leave."""
-        # Half of the rules' bits count, as their conditions are far from independent.
-        theory = sum(
-            (math.log2(len(rule) + 1) + _bits_to_choose(self.possible_conditions, len(rule))) / 2
-            for rule in rules
-        )
-        missed, rejected = self.sample.weigh(left, self.action)
-        covered = max(0.0, self.positive + self.negative - missed - rejected)
-        exceptions = _bits_to_choose(covered, self.negative - rejected)
-        return theory + exceptions + _bits_to_choose(missed + rejected, missed)
+    def _bits(self, conditions: Conjunction, left: Mask, before: tuple[float, float]) -> float:
+        """The description length of a rule and of all exceptions, if the other rules leave these rows."""
+        positive, negative = self.sample.weigh(self.sample.fires(conditions, left), self.action)
+        return self.rule_bits[len(conditions)] + self._exceptions(before[0] - positive, before[1] - negative)
 
-    def _extend(self, rules: list[Conjunction]) -> list[Conjunction]:
+    def _exceptions(self, missed: float, rejected: float) -> float:
+        """The bits that name the errors, given the uncovered weight of this action and of the others."""
+        covered = max(0.0, self.positive + self.negative - missed - rejected)
+        wrong = _bits_to_choose(covered, self.negative - rejected)
+        return wrong + _bits_to_choose(max(0.0, missed + rejected), missed)
+
+    def _extend(self) -> None:
         """Add rules until they are wrong too often, or the description has grown well past its shortest."""
-        left = self.uncovered(rules)
-        shortest, failures = self._bits(rules, left), 0
-        while failures < _RETRIES and len(rules) < self.most_rules:
+        left = self.claims == 0
+        missed, rejected = self.sample.weigh(left, self.action)
+        shortest, theory, failures = self._exceptions(missed, rejected), 0.0, 0
+        while failures < _RETRIES and len(self.rules) < self.most_rules:
             growing, pruning = self._split(left)
             rule = self._prune(self._grow((), growing), pruning, by_precision=True)
-            positive, negative = self.sample.weigh(self.sample.fires(rule, left), self.action)
+            fires = self.sample.fires(rule)
+            positive, negative = self.sample.weigh(fires & left, self.action)
             if not rule or positive <= negative or positive + negative < self.search.min_coverage:
                 failures += 1  # On few rows, one unlucky split is no reason to stop.
                 continue
-            rules, left = [*rules, rule], left & ~self.sample.fires(rule)
-            bits = self._bits(rules, left)
+            self.rules.append(rule)
+            self.claims += fires
+            left, missed, rejected = left & ~fires, missed - positive, rejected - negative
+            theory += self.rule_bits[len(rule)]
+            bits = theory + self._exceptions(missed, rejected)
             if bits > shortest + _SURPLUS_BITS:
                 break
             shortest = min(shortest, bits)
-        return rules
 
     def _split(self, rows: Mask) -> tuple[Mask, Mask]:
-        growing = self.random.integers(3, size=len(rows), dtype=np.uint8) > 0
-        return rows & growing, rows & ~growing
+        # One long draw, shifted, is as good as a new one and far cheaper.
+        start = int(self.random.random() * _SHIFTS)
+        growing = rows & self.draws[start : start + len(rows)]
+        return growing, rows ^ growing
 
     def _grow(self, conditions: Conjunction, growing: Mask) -> list[Conjunction]:
         """The rule after each step of adding the condition with the highest FOIL gain."""
@@ -125,23 +137,29 @@ class _OneAction:
 
         return max(steps, key=value, default=())
 
-    def _best_variant(self, rules: list[Conjunction], place: int) -> Conjunction:
-        """A rule, its replacement or its revision: whichever describes the rows most briefly."""
-        rule, others = rules[place], rules[:place] + rules[place + 1 :]
-        left = self.uncovered(others)
+    def _optimise(self, place: int) -> None:
+        """Keep a rule, its replacement or its revision: whichever describes the rows most briefly."""
+        rule = self.rules[place]
+        left = self._left_without(rule)
         growing, pruning = self._split(left)
         revisions = [rule[:length] for length in range(1, len(rule))] + self._grow(rule, growing)
         variants = [
             self._prune(steps, pruning, by_precision=False) for steps in (self._grow((), growing), revisions)
         ]
-        allowed = [variant for variant in variants if variant and self.search.covers_enough(variant, left)]
-        return min([rule, *allowed], key=lambda one: self._bits([one], left & ~self.sample.fires(one)))
+        allowed = [
+            one for one in variants if one and one != rule and self.search.is_sound(one, self.action, left)
+        ]
+        before = self.sample.weigh(left, self.action)
+        best = min([rule, *allowed], key=lambda one: self._bits(one, left, before))
+        if best != rule:
+            self.claims -= self.sample.fires(rule)
+            self.claims += self.sample.fires(best)
+            self.rules[place] = best
 
-    def _compress(self, rules: list[Conjunction]) -> list[Conjunction]:
+    def _compress(self) -> None:
         """Drop, from the last back, each rule without which the description is shorter."""
-        bits = self._bits(rules, self.uncovered(rules))
-        for place in reversed(range(len(rules))):
-            others = rules[:place] + rules[place + 1 :]
-            if (shorter := self._bits(others, self.uncovered(others))) < bits:
-                rules, bits = others, shorter
-        return rules
+        for place, rule in reversed(list(enumerate(self.rules))):
+            left = self._left_without(rule)
+            before = self.sample.weigh(left, self.action)
+            if self._exceptions(*before) < self._bits(rule, left, before):
+                self.claims -= self.sample.fires(self.rules.pop(place))

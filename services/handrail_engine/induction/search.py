@@ -50,6 +50,8 @@ class Search:
         self.min_coverage = min_coverage * (1 - 1e-6)  # Sums of float32 weights fall a little short.
         self.linear, self.checkpoint = linear, checkpoint
         """`checkpoint` is called between units of work, and may raise to cancel."""
+        self.least_lead = 0.0
+        """By what share of a rule's rows its action must be commoner than any other."""
         self._counts = np.empty((len(sample.bins), kernels.BINS, 2))
         self._best = np.empty((len(sample.bins), 4, 4))
         self._categorical = np.array(list(sample.category_counts), np.intp)
@@ -87,8 +89,21 @@ class Search:
                 splits.append(line)
         return splits
 
-    def covers_enough(self, conditions: Conjunction, reach: Mask | None) -> bool:
-        return sum(self.sample.weigh(self.sample.fires(conditions, reach), 0)) >= self.min_coverage
+    def is_sound(self, conditions: Conjunction, action: int, reach: Mask | None) -> bool:
+        """Whether a rule covers enough rows, and its action clearly leads among them.
+
+        A vote can gain from a rule that is mostly wrong and mostly outvoted, but it would mislead a reader.
+        """
+        fires = self.sample.fires(conditions, reach)
+        positive, negative = self.sample.weigh(fires, action)
+        if positive + negative < self.min_coverage:
+            return False
+        rival = positive - self.least_lead * (positive + negative)
+        if negative < rival:
+            return True
+        return bool(
+            np.delete(self.sample.action_weights(np.flatnonzero(fires)), action).max(initial=0) < rival
+        )
 
     def _rank_categories(self) -> None:
         """Sort each feature's categories by precision: the best subset is then a prefix, like a threshold."""

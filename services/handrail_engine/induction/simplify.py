@@ -18,6 +18,7 @@ from handrail_engine.induction.search import Search
 
 _ROUNDS = 2
 _MOST_ADDED = 4
+_LEAD = 0.25
 _ROUNDING = 1e-6
 
 
@@ -26,12 +27,15 @@ def price_of_a_mention(board: Board) -> float:
     errors = board.errors() + board.size  # On new rows, expect about one more error for each mention.
     price = max(0.7 + 0.25 * math.sqrt(errors), 0.004 * errors)
     # Among hundreds of actions, each has too few rows to pay that.
-    return min(price, max(2, len(board.sample) / int(np.count_nonzero(board.sample.totals)) / 8))
+    return min(price, max(2, board.sample.rows / int(np.count_nonzero(board.sample.totals)) / 8))
 
 
 def simplify(search: Search, draft: Draft) -> Draft:
     board = Board(search.sample, draft)
     price = price_of_a_mention(board)
+    if not board.ordered:
+        # On noisy data no rule can lead by much, so the bar follows how well the whole vote does.
+        search.least_lead = _LEAD * max(0, 1 - 2 * board.errors() / board.sample.rows)
     sweep(search, board, price)
     board = _best_default(_best_prefix(board, price) if board.ordered else board, price)
     for _ in range(_ROUNDS):
@@ -96,10 +100,10 @@ def refit(search: Search, board: Board, place: int, price: float, max_size: floa
     """Choose one rule's strength and conditions anew, or remove it."""
     at_stake, reach = _reweigh(board, place)
     sample, rule = search.sample, board.rules[place]
-    room = rule.size + max(0, max_size - board.size)
+    room = max_size if max_size == math.inf else rule.size + max(0, max_size - board.size)
     conditions = rule.conditions
     worth = board.net(board.fires[place] & at_stake, rule.action) - price * cost_of(conditions)
-    if not search.covers_enough(conditions, reach):  # Earlier rules have grown over it.
+    if not search.is_sound(conditions, rule.action, reach):  # It was cut, or earlier rules grew over it.
         worth = 0.0
     # Each condition in turn is dropped or replaced; the step past the end tries adding one.
     for slot in (*reversed(range(len(conditions))), search.max_length):
@@ -117,7 +121,7 @@ def refit(search: Search, board: Board, place: int, price: float, max_size: floa
             if estimate - cost <= worth + _ROUNDING or sum(part.size for part in candidate) > room:
                 continue
             value = board.net(sample.fires(candidate, at_stake), rule.action) - cost
-            if value > worth + _ROUNDING and search.covers_enough(candidate, reach):
+            if value > worth + _ROUNDING and search.is_sound(candidate, rule.action, reach):
                 conditions, worth = candidate, value
     if worth > _ROUNDING:
         board.put(place, rule._replace(conditions=conditions))
@@ -137,7 +141,7 @@ def add_rule(search: Search, board: Board, action: int, strong: bool, price: flo
         return False
     goal = Goal(action, kernels.M_ESTIMATE, mended / (mended + spoiled), 2 + mended / 2)
     found = search.best_rule(np.flatnonzero(at_stake), [goal])
-    if found is None or not search.covers_enough(found.conditions, reach):
+    if found is None or not search.is_sound(found.conditions, action, reach):
         board.remove(place)
         return False
     board.put(place, board.rules[place]._replace(conditions=found.conditions))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -36,12 +35,12 @@ def place_thresholds(search: Search, draft: Draft, move: bool) -> Draft:
             if move and (better := _best_gap(sample, bound, rule.action, rows, values, ordered, slack)):
                 gaps.insert(0, better)
             for low, high in gaps:
-                written = replace(bound, threshold=_short(sample, bound, ordered, low, high))
+                written = bound._replace(threshold=_short(sample, bound, ordered, low, high))
                 conditions = (*conditions[:slot], written, *conditions[slot + 1 :])
-                if search.covers_enough(conditions, reach):
+                if search.is_sound(conditions, rule.action, reach):
                     break
         board.put(place, rule._replace(conditions=conditions))
-        if not search.covers_enough(conditions, reach):
+        if not search.is_sound(conditions, rule.action, reach):
             board.fires[place] = False
     for place in np.flatnonzero(~board.fires.any(axis=1))[::-1].tolist():
         board.remove(place)
@@ -56,7 +55,7 @@ def _best_gap(
     # The search has already found the right bin, so only the rows around it need sorting.
     decided = values[rows]
     nearby = np.concatenate([ordered[:1], np.sort(decided[~np.isnan(decided)]), ordered[-1:]])
-    cut = int(nearby.searchsorted(bound.threshold))
+    cut = int(nearby.searchsorted(bound.threshold, side="right"))  # Past every value that equals it.
     reach = max(100, len(sample) // 100)
     low, high = nearby[max(0, cut - reach)], nearby[min(len(nearby) - 1, cut + reach)]
     rows = rows[(decided >= low) & (decided <= high)]
@@ -82,7 +81,7 @@ def _short(sample: Sample, bound: Bound, ordered: Floats, low: float, high: floa
         """A threshold never equals a value in the trace, even one outside the sample."""
         if ordered[min(int(ordered.searchsorted(value)), len(ordered) - 1)] == value:
             return True
-        if bound.slope or len(sample) == len(states) or float(states.dtype.type(value)) != value:
+        if bound.slope or sample.rows == len(states) or float(states.dtype.type(value)) != value:
             return False
         return bool((states[:, bound.feature] == value).any())
 
