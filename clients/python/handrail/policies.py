@@ -17,6 +17,7 @@ from safetensors.numpy import load, save
 
 from handrail.advice import UNADVISED, Advice, Adviser, Steering
 from handrail.errors import BindingError, InvalidInput, Tampered
+from handrail.lattice import Lattice
 from handrail.rules.ruleset import RuleSet
 from handrail.spaces import Interface, Row, flatten
 
@@ -41,11 +42,17 @@ class Policy:
     """How it was made, as JSON values: `settings`, `seed`, `steps`, and whatever `with_metadata` added."""
     bonus: float = 0.0
     margin: float = 0.0
+    lattice: Lattice | None = field(default=None, repr=False)
+    """SARSA's basis functions, which then come before a single layer."""
 
     def __post_init__(self) -> None:
         if not np.isfinite([self.bonus, self.margin]).all():
             raise InvalidInput(f"the bonus {self.bonus} and the margin {self.margin} must be finite")
         width = len(self.interface.features) + self.steering.extra_inputs
+        if self.lattice is not None:
+            if len(self.lattice.widths) != width or len(self.layers) != 1:
+                raise InvalidInput(f"the basis functions do not lead from {width} inputs to one layer")
+            width = len(self.lattice.keys)
         for number, (weight, bias) in enumerate(self.layers):
             if bias.ndim != 1 or weight.shape != (len(bias), width):
                 raise InvalidInput(f"layer {number}, of shape {weight.shape}, does not take {width} inputs")
@@ -74,6 +81,8 @@ class Policy:
 
     def values(self, states: Row) -> NDArray[np.float32]:
         """The network's outputs for rows of its inputs: the features, then any that `steering` adds."""
+        if self.lattice is not None:
+            return self.lattice.values(states, self.layers[0].weight) + self.layers[0].bias
         signal = states.astype(np.float32)
         for weight, bias in self.layers[:-1]:
             signal = np.maximum(signal.dot(weight.T) + bias, 0)
@@ -131,6 +140,8 @@ class Policy:
             for number, layer in enumerate(self.layers)
             for name, array in layer._asdict().items()
         }
+        if self.lattice is not None:
+            arrays |= {f"lattice.{name}": array for name, array in self.lattice.arrays().items()}
         # One entry, because safetensors writes several in no fixed order.
         return save(arrays, {"handrail": json.dumps(described, sort_keys=True)})
 
@@ -144,6 +155,11 @@ class Policy:
             described = json.loads(header["__metadata__"]["handrail"])
             if described["format"] != FORMAT:
                 raise ValueError(f"its format is {described['format']!r}, and this version reads {FORMAT!r}")
+            basis = {
+                name.removeprefix("lattice."): arrays.pop(name)
+                for name in list(arrays)
+                if name.startswith("lattice.")
+            }
             layers = tuple(
                 Layer(*(arrays[f"layers.{number}.{name}"] for name in Layer._fields))
                 for number in range(len(arrays) // 2)
@@ -151,9 +167,8 @@ class Policy:
             interface = Interface(**{name: tuple(values) for name, values in described["interface"].items()})
             rules = described["rules"] and _checked_rules(**described["rules"])
             bonus, margin = float(described["bonus"]), float(described["margin"])
-            return cls(
-                layers, interface, rules, described["advice"], dict(described["metadata"]), bonus, margin
-            )
+            metadata, lattice = dict(described["metadata"]), Lattice(**basis) if basis else None
+            return cls(layers, interface, rules, described["advice"], metadata, bonus, margin, lattice)
         except KeyError as error:
             raise InvalidInput(f"this is not a Handrail policy: it has no {error}") from error
         except (SafetensorError, AttributeError, TypeError, ValueError, RecursionError) as error:

@@ -24,7 +24,12 @@ MaxEnvSteps = Annotated[
 @command(app)
 def train(
     env: Env,
-    steps: Annotated[int, typer.Option(min=1, max=2**62, metavar="N", help="Steps to train for.")] = 50_000,
+    steps: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=2**62, metavar="N", help="Steps to train for: 50,000, unless episodes or hours are set."
+        ),
+    ] = None,
     seed: Seed = 0,
     rules: Annotated[str | None, typer.Option(metavar="REF", help="Signed rules to train with.")] = None,
     advice: Annotated[
@@ -35,7 +40,7 @@ def train(
         bool, typer.Option("--remote-advice", help="Ask the registry at every step.")
     ] = False,
     allow_draft: AllowDraft = False,
-    learner: Annotated[str | None, typer.Option(help="The algorithm: dqn.")] = None,
+    learner: Annotated[str | None, typer.Option(help="The algorithm: dqn or sarsa.")] = None,
     set_: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting of the learner.")
     ] = None,
@@ -52,18 +57,18 @@ def train(
     detach: Detach = False,
 ) -> Result:
     """Train a policy, with or without rules."""
-    client = connect()
+    client, settings = connect(), assignments(set_, "--set")
     submit = partial(
         client.jobs.train,
         env,
-        steps,
+        steps or (10**10 if settings.keys() & {"episodes", "hours"} else 50_000),
         seed=seed,
         rules=rules,
         advice=advice,
         allow_draft=allow_draft,
         remote_advice=remote_advice,
         learner=learner,
-        settings=assignments(set_, "--set"),
+        settings=settings,
         env_settings=assignments(env_set, "--env-set"),
         max_env_steps=max_env_steps,
         record_episodes=record,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from handrail.errors import JobFailed
+from handrail.errors import InvalidInput, JobFailed
 from handrail.policies import Layer, Policy
 from handrail.spaces import Row
 from handrail_engine.episodes import Episode
@@ -40,6 +40,8 @@ class Dqn:
             layers = initial_layers(
                 [inputs, *settings.net_arch, steering.outputs + settings.dueling], generator
             )
+        elif setup.start_from.lattice is not None:
+            raise InvalidInput("the policy is SARSA's: give --learner sarsa to continue it")
         else:
             layers = continued_layers(setup.start_from, setup.interface, steering)
             settings = settings.model_copy(

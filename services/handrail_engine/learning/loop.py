@@ -117,7 +117,7 @@ class _Loop:
         self._slots, self._setup, self._learner, self._budget = slots, setup, learner, budget
         coach = Guide if setup.steering.mode == "guided" else Coach
         self._coach = coach(setup.adviser, setup.steering, settings, setup.seed)
-        self._reporter = Reporter(report)
+        self._reporter, self._share_done = Reporter(report), settings.share_done
         # Training has first call on the budget, and half of the rest is held for the final return.
         spare = (budget - setup.steps) / 2
         self._examiner = Examiner(slots, settings, setup.steps, setup.seed, spare, self._go_on)
@@ -132,6 +132,7 @@ class _Loop:
         arena = Arena(self._slots, seeds, None, bool(self._recorded.maxlen))
         arena.spent = self._spent
         turns: dict[int, Turn] = {}
+        earned = sum(episode["return"] for episode in self._episodes)
 
         while (left := min(steps - self._step, self._budget - arena.spent - examiner.spent)) > 0 and go_on():
             if self._step >= examiner.due:
@@ -169,6 +170,9 @@ class _Loop:
                     coach.finish(episode)
                     self._episodes.append(episode.summary(self._step))
                     self._recorded.append(episode)
+                    earned += episode.total
+                    if self._share_done(len(self._episodes), earned) >= 1:
+                        steps = self._step
             learner.learn(self._step, coach.imitation, go_on)
 
             rounds += 1

@@ -57,6 +57,10 @@ class LearnerSettings(BaseModel):
     eval_share: float = Field(default=0.25, gt=0, le=100)
     keep_best: bool = True
 
+    def share_done(self, episodes: int, reward: float) -> float:
+        """How much these episodes, with this reward in all, have used of a budget other than steps."""
+        return 0.0
+
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
         """Settings from a user, with one line for the first fault."""
@@ -70,8 +74,9 @@ class LearnerSettings(BaseModel):
         name = str(fault["loc"][0])
         if fault["type"] != "extra_forbidden":
             raise InvalidInput(f"the setting {name}={values[name]} is not valid: {reason}")
-        near = difflib.get_close_matches(name, cls.model_fields, n=1)
-        remedy = f"did you mean {near[0]}?" if near else f"the settings are {', '.join(cls.model_fields)}"
+        known = [field.alias or key for key, field in cls.model_fields.items()]
+        near = difflib.get_close_matches(name, known, n=1)
+        remedy = f"did you mean {near[0]}?" if near else f"the settings are {', '.join(known)}"
         raise InvalidInput(f"there is no setting {name!r}: {remedy}")
 
 

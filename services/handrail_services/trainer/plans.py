@@ -23,7 +23,7 @@ from handrail.v1.jobs_pb2 import SubmitJobRequest
 from handrail_engine.distillation.limits import DEFAULT_SIZE, MAX_SIZE
 from handrail_engine.distillation.numbers import require_numbers
 from handrail_engine.environments import make_env
-from handrail_engine.learning.settings import DqnSettings
+from handrail_engine.learning.learners import settings_for
 from handrail_services.trainer.simulators import attached_interface, drafts_allowed
 
 MAX_STEPS = 10**10
@@ -95,13 +95,11 @@ def _pin(registry: Client, ref: str, interface: Interface | None) -> str:
 def plan_training(registry: Client, request: pb.TrainRequest) -> SubmitJobRequest:
     _check_count("--steps", request.steps, MAX_STEPS)
     request.learner = request.learner or "dqn"
-    if request.learner != "dqn":
-        raise InvalidInput(f"there is no learner {request.learner!r}: use dqn")
     request.advice = request.advice or DEFAULT_MODE
     check_advice_mode(request.advice)
     if request.remote_advice and not request.rules:
         raise InvalidInput("--remote-advice needs rules to ask: give --rules REF")
-    DqnSettings.parse(from_json(request.settings_json))
+    settings_for(request.learner, from_json(request.settings_json))
     interface = _interface(registry, request)
     if request.from_policy:
         _check_policy(registry, request.from_policy, interface)

@@ -8,8 +8,7 @@ from statistics import fmean
 from handrail.advice import Adviser
 from handrail.errors import Revoked, Tampered
 from handrail.rules.ruleset import Decision, RuleSet
-from handrail_engine.learning.dqn import train
-from handrail_engine.learning.settings import DqnSettings
+from handrail_engine.learning.learners import settings_for, trainer
 from handrail_services.worker.stepping import open_slots
 from handrail_services.worker.task import Outcome, Output, Task, trace_output
 
@@ -44,17 +43,28 @@ def _remote_decisions(task: Task, rules: RuleSet) -> Iterator[Callable[[list[flo
 
 def run(task: Task) -> Outcome:
     spec, rules, registry = task.job.spec, task.rules(), task.registry
-    settings = DqnSettings.parse(spec.settings)
+    settings = settings_for(spec.learner, spec.settings)
+
+    counted, reward = 0, 0.0
+
+    def earned(episodes: Sequence[dict[str, float]]) -> float:
+        nonlocal counted, reward
+        reward += sum(episode["return"] for episode in episodes[counted:])
+        counted = len(episodes)
+        return reward
 
     def report(step: int, episodes: Sequence[dict[str, float]]) -> bool:
         recent = [episode["return"] for episode in episodes[-_RECENT_EPISODES:]]
         mean = fmean(recent) if recent else None
-        return task.report(step, spec.steps, "" if mean is None else f"return {mean:.1f}", mean)
+        # Under a budget of episodes or hours, the steps that the run will take are estimated.
+        share = settings.share_done(len(episodes), earned(episodes))
+        total = min(spec.steps, max(step, round(step / share))) if share else spec.steps
+        return task.report(step, total, "" if mean is None else f"return {mean:.1f}", mean)
 
     with ExitStack() as stack:
         slots = stack.enter_context(open_slots(task, settings.n_envs))
         remote = stack.enter_context(_remote_decisions(task, rules)) if rules and spec.remote_advice else None
-        training = train(
+        training = trainer(spec.learner)(
             slots,
             steps=spec.steps,
             seed=spec.seed,

@@ -1,0 +1,145 @@
+"""SARSA(lambda), with a table or with radial basis functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from handrail.advice import Advice
+from handrail.errors import InvalidInput
+from handrail.lattice import Lattice
+from handrail.policies import Layer, Policy
+from handrail.spaces import Row
+from handrail_engine.episodes import Episode
+from handrail_engine.learning.head_start import continued_layers
+from handrail_engine.learning.learner import Setup, Turn
+from handrail_engine.learning.loop import Training, run
+from handrail_engine.learning.sarsa_basis import lay_out
+from handrail_engine.learning.sarsa_kernels.steps import NO_OUTPUT
+from handrail_engine.learning.sarsa_settings import SarsaSettings
+from handrail_engine.learning.sarsa_table import Table
+from handrail_engine.slots import Slots
+
+
+def train(slots: Slots, *, settings: SarsaSettings = SarsaSettings(), **options: Any) -> Training:  # noqa: B008
+    """Train with SARSA. The options are those of `loop.run`."""
+    return run(slots, Sarsa, settings=settings, **options)
+
+
+class Sarsa:
+    """See `Learner`. A step is taught one call late, once the choice that followed it is known."""
+
+    def __init__(self, setup: Setup, settings: SarsaSettings) -> None:
+        if setup.replay_from is not None:
+            raise InvalidInput("SARSA learns from its own steps alone: use --learner dqn to replay a trace")
+        self._setup, self._settings = setup, settings.model_copy(update={"n_envs": setup.slots})
+        self._lesson = lru_cache(maxsize=4096)(self._lesson_of)
+        self._seen: list[Row] = []
+        self._table: Table | None = None
+        self._visits = [0] * setup.slots  # How many of each slot's episode the table has had.
+        self._ahead: dict[
+            int, list[float]
+        ] = {}  # The outputs that `observe` found, by the id of their inputs.
+        if setup.start_from is not None:
+            self._continue(setup.start_from)
+        elif settings.widths:
+            self._start()
+        else:
+            self._lattice()  # So that settings which cannot work are refused before any step is spent.
+
+    def exploration(self, step: int) -> float:
+        return 1.0 if self._table is None else self._settings.epsilon
+
+    def outputs(self, inputs: Sequence[Row]) -> list[list[float]]:
+        if self._table is None:
+            return [[0.0] * self._setup.steering.outputs for _ in inputs]
+        return [self._ahead.pop(id(row), None) or self._table.values(row) for row in inputs]
+
+    def observe(self, episode: Episode, turn: Turn, following: Turn) -> None:
+        table, slot = self._table, episode.slot
+        if table is None:
+            self._seen.append(turn.inputs)
+            if len(self._seen) >= self._settings.learning_starts:
+                self._start()
+            return
+        at = 0 if episode.length == 1 else self._visits[slot]
+        if not at:
+            table.values(turn.inputs, slot)
+        self._visits[slot] = at + 1
+        outputs = table.step(
+            slot, at, self._lesson(turn.choice, turn.advice), episode.reward, following.inputs
+        )
+        if not episode.over:
+            self._ahead[id(following.inputs)] = outputs
+        elif episode.terminated:
+            table.finish(slot, at, 0.0)
+        else:  # A time limit is not an ending.
+            worths = self._setup.steering.worth(outputs, following.advice)
+            table.finish(slot, at, worths[following.advice.best(worths)])
+
+    def learn(self, step: int, imitation: float, go_on: Callable[[], bool]) -> None:
+        """`observe` has done it."""
+
+    def policy(self) -> Policy:
+        setup, steering = self._setup, self._setup.steering
+        lattice, weight = self._learned()
+        layer = Layer(weight.astype(np.float32), np.zeros(steering.outputs, np.float32))
+        used = self._settings.model_dump(mode="json", by_alias=True) | {
+            "basis": "rbf" if lattice.reach[0] else "tabular",
+            "widths": lattice.widths[: len(setup.interface.features)].tolist(),
+            "together": lattice.groups.shape[1],
+        }
+        metadata = {"learner": "sarsa", "settings": used, "cells": len(lattice.keys)}
+        rules = setup.adviser.rules if setup.adviser else None
+        return Policy(
+            (layer,), setup.interface, rules, steering.mode, metadata, steering.bonus, lattice=lattice
+        )
+
+    def state(self) -> dict[str, Any]:
+        if self._table is None:
+            return {"seen": np.array(self._seen)}
+        lattice, weight = self._table.learned()
+        return {"lattice": lattice.arrays(), "weight": weight}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        if "seen" in state:
+            self._seen = list(state["seen"])
+        else:
+            self._use(Lattice(**state["lattice"]), state["weight"])
+
+    def _lesson_of(self, choice: int, advice: Advice) -> tuple[int, int, float]:
+        """The one or two outputs that add up to a choice's worth, and the constant that is added to them."""
+        steering = self._setup.steering
+        output, twin, *_ = *steering.taught(choice, advice), NO_OUTPUT
+        return output, twin, steering.worth([0.0] * steering.outputs, advice)[choice]
+
+    def _lattice(self) -> Lattice:
+        features = len(self._setup.interface.features)
+        seen = np.array(self._seen or np.zeros((1, features + self._setup.steering.extra_inputs)))
+        return lay_out(self._settings, seen, features, self._setup.seed)
+
+    def _learned(self) -> tuple[Lattice, Row]:
+        if self._table is None:
+            return self._lattice(), np.zeros((self._setup.steering.outputs, 0))
+        return self._table.learned()
+
+    def _start(self) -> None:
+        self._use(*self._learned())
+        self._seen = []
+
+    def _use(self, lattice: Lattice, weight: Row) -> None:
+        self._table = Table(lattice, weight, self._settings, self._setup.seed)
+
+    def _continue(self, policy: Policy) -> None:
+        steering = self._setup.steering
+        if policy.lattice is None:
+            raise InvalidInput("the policy is a network: give --learner dqn to continue it")
+        if steering.extra_inputs and policy.rules is None:
+            raise InvalidInput(
+                "extra-variable would change the policy's basis functions: use another --advice"
+            )
+        [layer] = continued_layers(policy, self._setup.interface, steering)
+        self._use(policy.lattice, layer.weight.astype(np.float64))
