@@ -65,8 +65,8 @@ def main():
                 admin.rules.push("other", RULES)
             taken, latencies[:] = np.array(latencies) * 1e3, []
             middle, tail = np.percentile(taken, [50, 99])
-            cells = f"{len(taken):,} | {len(errors)} | {middle:.2f} | {tail:.1f} | {resident_mib(registry.pid):.1f}"
-            print(f"| {minute} | {cells} |", flush=True)
+            cells = f"{len(taken):,} | {len(errors)} | {middle:.2f} | {tail:.1f}"
+            print(f"| {minute} | {cells} | {resident_mib(registry.pid):.1f} |", flush=True)
         done.set()
         time.sleep(1)
     for error, count in Counter(errors).items():

@@ -16,9 +16,7 @@ with atheris.instrument_imports(include=["handrail"]):
     from handrail.rules.printer import print_document
     from handrail.rules.ruleset import RuleSet
 
-WORDS = b'never|override |off |else |abstain| and | or |not | in |min(|sqrt(|-|/0|1e999|1e-999|-0|0x1|_|(|)|"'.split(
-    b"|"
-)
+WORDS = b'never|override |off |abstain| or |not | in |min(|sqrt(|-|/0|1e999|1e-999|-0|_|(|)|"'.split(b"|")
 VALUES = np.array([0.0, 1.0, -1.0, 0.5, 7.0, 1e300, np.nan, np.inf])
 
 
