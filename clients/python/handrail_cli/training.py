@@ -27,7 +27,7 @@ def train(
     steps: Annotated[
         int | None,
         typer.Option(
-            min=1, max=2**62, metavar="N", help="Steps to train for: 50,000, unless episodes or hours are set."
+            min=1, max=2**62, metavar="N", help="Steps to train for: 50,000, or until episodes or hours."
         ),
     ] = None,
     seed: Seed = 0,

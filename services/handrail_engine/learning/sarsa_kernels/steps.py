@@ -1,7 +1,7 @@
 """A SARSA(lambda) step. `Lattice.values` is the same basis in NumPy, for stored policies.
 
 The traces are not a second table. Each slot keeps a ring of its latest visits, and an error is passed back
-along that, fading at each. `weights` has a row for each cell met; `index` finds a key's row by open addressing.
+along that, fading at each. `weights` has a row for each cell met; and `index` is a hash table of them.
 """
 
 from __future__ import annotations
