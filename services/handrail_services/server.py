@@ -166,7 +166,7 @@ def serve(part: str | None, settings: Settings, announce: Announce) -> None:
             _take_home(home := Home(), stack)
             asyncio.run(_serve_registry(settings, home, announce, alone=part is not None, background=False))
     else:
-        raise InvalidInput(f"there is no service {part!r}: choose from {', '.join(PORTS)}")
+        raise InvalidInput(f"there is no service {part!r}: choose from {', '.join(PORTS)}, workbench")
 
 
 def serve_in_background(home: Home, settings: Settings) -> None:

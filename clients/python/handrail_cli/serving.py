@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from handrail.errors import InvalidInput, Unavailable
 from handrail.home import Home
 from handrail_cli.framework import Result, command, group, show
+
+if TYPE_CHECKING:
+    from socket import socket
+
+    from handrail_web.site import Site
 
 app = group("")
 
@@ -23,6 +29,14 @@ TlsCert = Annotated[Path | None, typer.Option(metavar="FILE", help="The server's
 TlsKey = Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key.")]
 AllowPlaintext = Annotated[
     bool | None, typer.Option("--allow-plaintext", help="Listen beyond loopback without TLS.")
+]
+
+
+WebPort = Annotated[
+    int | None, typer.Option(help="The workbench's port. By default 7480, or with --port any free one.")
+]
+PublicHosts = Annotated[
+    str | None, typer.Option(metavar="A,B", help="More host names that the workbench answers to.")
 ]
 
 
@@ -38,9 +52,42 @@ def _settings(options: dict[str, Any]) -> Any:
     return settings
 
 
+def _announce(part: str, address: str, *more_lines: str, **more: str) -> None:
+    who = "Handrail" if part == "all" else f"The {part} service"
+    lines = [f"{who} is listening on {address}. Ctrl-C stops it.", *more_lines]
+    show(Result({"part": part, "address": address, **more}, lines), "--json" in sys.argv)
+
+
+def _web_site(settings: Any, port: int | None, **more: str) -> tuple[socket, Site]:
+    from handrail_services.serving.listening import open_socket
+    from handrail_web.site import DEFAULT_PORT, Site
+
+    tls = map(str, settings.tls_files() or ())
+    listening = open_socket(settings.host, DEFAULT_PORT if port is None else port)
+    return listening, Site(settings.host, listening.getsockname()[1], settings.public_hosts, *tls, **more)
+
+
+def _announce_with_workbench(settings: Any, address: str) -> None:
+    from secrets import token_urlsafe
+
+    from handrail_web.site import serve_on_demand
+
+    # Whoever chooses a port may be running several servers, which cannot share the default one.
+    port = 0 if settings.web_port is None and settings.port is not None else settings.web_port
+    try:
+        listening, site = _web_site(settings, port, home=str(Home().path), link_key=token_urlsafe(24))
+    except Unavailable as error:
+        raise Unavailable(f"{error} with --web-port") from error
+    serve_on_demand(listening, site)
+    lines = "Open the workbench with this link. It signs you in, so keep it private:", site.sign_in_link
+    _announce("all", address, *lines, workbench=site.url, sign_in=site.sign_in_link)
+
+
 @command(app)
 def serve(
-    part: Annotated[str, typer.Argument(help="registry, induction, trainer or gateway; or all, like `up`.")],
+    part: Annotated[
+        str, typer.Argument(help="registry, induction, trainer, gateway or workbench; or all, like `up`.")
+    ],
     host: Host = None,
     port: Port = None,
     redis: Redis = None,
@@ -48,17 +95,23 @@ def serve(
     tls_cert: TlsCert = None,
     tls_key: TlsKey = None,
     allow_plaintext: AllowPlaintext = None,
+    web_port: WebPort = None,
+    public_hosts: PublicHosts = None,
 ) -> None:
     """Run one service alone. Clients need only the registry's address, which forwards to the others."""
     settings = _settings({name: value for name, value in locals().items() if name != "part"})
+    if part == "workbench":
+        listening, site = _web_site(settings, settings.web_port if settings.port is None else settings.port)
+        from handrail_web.server import serve as serve_workbench
+
+        serve_workbench(listening, site, partial(_announce, part, site.url))
+        return
     from handrail_services.server import serve
 
-    def announce(address: str) -> None:
-        who = "Handrail" if part == "all" else f"The {part} service"
-        line = f"{who} is listening on {address}. Ctrl-C stops it."
-        show(Result({"part": part, "address": address}, [line]), "--json" in sys.argv)
-
-    serve(None if part == "all" else part, settings, announce)
+    if part == "all":
+        serve(None, settings, partial(_announce_with_workbench, settings))
+    else:
+        serve(part, settings, partial(_announce, part))
 
 
 @command(app)
@@ -70,8 +123,10 @@ def up(
     tls_cert: TlsCert = None,
     tls_key: TlsKey = None,
     allow_plaintext: AllowPlaintext = None,
+    web_port: WebPort = None,
+    public_hosts: PublicHosts = None,
 ) -> None:
-    """Run every service in the foreground. Commands with the same HANDRAIL_HOME find it and its token."""
+    """Run every service and the workbench. Commands with the same HANDRAIL_HOME find it and its token."""
     serve("all", **locals())
 
 

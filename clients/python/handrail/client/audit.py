@@ -40,6 +40,10 @@ class Audit:
         _, links = self._links(pb.ReadLogRequest(subjects=subjects, after=after))
         return (from_json(link.text) for link in links if link.text)
 
+    def head(self) -> chain.Head:
+        """The last entry's place and hash, on the registry's word."""
+        return self._links(pb.ReadLogRequest(after=2**31 - 1))[0]
+
     def verify(self, saved_head: str | None = None) -> chain.Head:
         """Recompute the whole chain here. Only a head saved earlier shows a log that was rewritten whole."""
         saved = [chain.Head.parse(saved_head)] if saved_head else []

@@ -1,0 +1,1 @@
+"""The workbench: where an expert reads, edits, tries and approves rules."""

@@ -1,0 +1,1 @@
+"""The rule editor, and the views of what an edit does."""

@@ -1,0 +1,65 @@
+"""The fields that say where a job plays."""
+
+from contextlib import suppress
+from typing import Any
+
+from handrail.client import Client
+from handrail.errors import BindingError, InvalidInput, Unavailable
+from handrail.rpc.records import Record
+from handrail.rules.binding import bind
+from handrail.simulators.names import is_simulator
+from handrail_web.forms import Settings, choice, text_field, whole_number
+
+
+def known_environments(client: Client) -> list[Record]:
+    """The built-in ones and the attached simulators. A service that is down only shortens the list."""
+    found: list[Record] = []
+    with suppress(Unavailable):
+        found += client.jobs.environments()
+    with suppress(Unavailable):
+        found += (Record(each, id=f"sim:{each.name}") for each in client.simulators.list())
+    return found
+
+
+def _fits(version: Record, environment: Record) -> bool:
+    try:
+        values = environment.action_values or None
+        bind(version.features, version.actions, environment.features, environment.actions, values)
+    except BindingError:
+        return False
+    return True
+
+
+class EnvironmentFields:
+    def __init__(self) -> None:
+        self.field = choice("Environment", []).classes("grows")
+        self.field.props(
+            "use-input fill-input hide-selected input-debounce=0 placeholder='Choose or type one'"
+        )
+        self.field.on("input-value", lambda typed: self._type(typed.args))
+        self._typed = ""
+
+    def _type(self, text: str) -> None:
+        self._typed = text.strip()
+
+    def offer(self, known: list[Record], version: Record | None, likely: str | None) -> None:
+        """Those that the rules fit. A simulator may be a real plant, so it is never chosen unasked."""
+        fitting = [each.id for each in known if version is None or _fits(version, each)]
+        misfit = likely not in fitting and any(each.id == likely for each in known)
+        offered = list(dict.fromkeys(filter(None, (None if misfit else likely, *fitting))))
+        self._typed = next((id for id in offered if not is_simulator(id)), "")
+        self.field.set_options(offered, value=self._typed or None)
+
+    def add_details(self) -> None:
+        self._most = text_field("Most steps in all", example="no limit")
+        self._settings = Settings("Settings of the environment")
+
+    @property
+    def id(self) -> str:
+        if not self._typed:
+            raise InvalidInput("choose an environment, or type the name of your own")
+        return self._typed
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"env_settings": self._settings.values, "max_env_steps": whole_number(self._most)}
