@@ -1,62 +1,111 @@
-"""Time and peak memory of `induce_trace`, report included, on 1 and 10 million rows of 8 float32 features.
+"""Time and peak memory of `handrail induce`, from file to rules, on 1 and 10 million rows of 8 features.
 
-    python benchmarks/induction_scale.py
+    python benchmarks/induction_scale.py [--formats npz parquet csv]
 
-Each size runs in a process of its own, whose peak memory includes the interpreter and the table.
+Each file gets a new server, which a small induction warms up. The time covers reading, uploading, storing,
+the job and its report. Memory is resident memory, with Python, its libraries and mapped files. Linux only.
 """
 
 import argparse
-import multiprocessing
-import resource
+import json
+import os
+import re
+import subprocess
 import sys
+import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
+import psutil
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
 
-from handrail.traces.table import Trace
-from handrail_engine.induction.api import induce_trace
-from handrail_engine.induction.settings import InductionSettings
+from handrail.home import Home
 
 BLOCK = 10_000
+FEATURES = "abcdefgh"
 
 
-def table(rows):
+def write(path, rows):
     """Four actions with curved and slanted borders, one in ten of them taken at random."""
     random = np.random.default_rng(0)
-    states, actions = random.standard_normal((rows, 8), np.float32), np.empty(rows, np.int32)
+    states, actions = random.standard_normal((rows, len(FEATURES)), np.float32), np.empty(rows, np.int32)
     for start in range(0, rows, BLOCK):
         a, b, c, d, e = states[start : start + BLOCK, :5].T
         best = np.argmax([a + b / 2, c - a, d * d - 1, e], axis=0)
         actions[start : start + BLOCK] = np.where(
             random.random(BLOCK) < 0.1, random.integers(4, size=BLOCK), best
         )
-    episodes = np.repeat(np.arange(rows // 500, dtype=np.int32), 500)
-    return Trace(states, actions, tuple("abcdefgh"), tuple("0123"), episodes=episodes)
+    beside = {"action": actions, "episode": np.arange(rows, dtype=np.int32) // 500}
+    if path.suffix == ".npz":
+        np.savez(path, obs=states, **beside)
+    else:
+        table = pa.table(dict(zip(FEATURES, states.T, strict=True)) | beside)
+        (pyarrow.csv.write_csv if path.suffix == ".csv" else pyarrow.parquet.write_table)(table, path)
+    return states.nbytes + sum(column.nbytes for column in beside.values())
 
 
-def run(rows, algorithm):
-    settings = InductionSettings(algorithm=algorithm)
-    induce_trace(table(BLOCK), settings)  # Loads the compiled kernels.
-    trace = table(rows)
-    wall, cpu = time.perf_counter(), time.process_time()
-    report = induce_trace(trace, settings).report
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return (
-        f"| {rows:,} | {wall:.2f} s | {cpu:.2f} s | {trace.nbytes / 1e6:.0f} MB | {peak / 1e6:.0f} MB "
-        f"| {report['size']} | {report['fidelity']:.1%} |"
+def resident(process):
+    """Bytes now, and at the most so far."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return [1024 * int(re.search(rf"{name}:\s*(\d+)", status)[1]) for name in ("VmRSS", "VmHWM")]
+
+
+def start(home, path):
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("HANDRAIL_")}
+    return psutil.Popen(
+        [sys.executable, "-m", "handrail_cli", "induce", path, "--json"],
+        env=variables | {"HANDRAIL_HOME": str(home.path)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
     )
 
 
+def measure(home, path):
+    """The report, the seconds, the peak of the largest process, and the peak of all together."""
+    server = psutil.Process(home.server().pid)
+    services = [server, *server.children(recursive=True)]
+    began, largest, together = time.perf_counter(), 0, 0
+    command = start(home, path)
+    while command.poll() is None:
+        with suppress(FileNotFoundError, ProcessLookupError, TypeError):  # The command has just ended.
+            now, most = zip(*map(resident, [command, *services]), strict=True)
+            largest, together = max(largest, *most), max(together, sum(now))
+        time.sleep(0.01)
+    return json.load(command.stdout), time.perf_counter() - began, largest, together
+
+
+def run(format, rows):
+    with tempfile.TemporaryDirectory() as scratch:
+        home, small, large = Home(Path(scratch, "home")), *(Path(scratch, f"{n}.{format}") for n in "sl")
+        write(small, BLOCK)
+        table = write(large, rows)
+        try:
+            start(home, small).communicate()
+            report, seconds, largest, together = measure(home, large)
+        finally:
+            home.stop_server()
+    assert report.get("rows") == rows, report
+    memory = " | ".join(f"{peak / 1e6:.0f} MB ({peak / table:.1f}x)" for peak in (largest, together))
+    return seconds, f"{table / 1e6:.0f} MB | {memory} | {report['size']} | {report['fidelity']:.1%}"
+
+
 def main():
+    formats = ["npz", "parquet", "csv"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--algorithm", default="cn2")
-    algorithm = parser.parse_args().algorithm
-    print("| Rows | Time | CPU time | Table | Peak memory | Size | Fidelity |\n" + "| --- " * 7 + "|")
-    for rows in (1_000_000, 10_000_000):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            print(pool.submit(run, rows, algorithm).result(), flush=True)
+    parser.add_argument("--formats", nargs="+", choices=formats, default=formats)
+    arguments = parser.parse_args()
+    print("| File | Rows | Time | Table | Largest process | All processes | Size | Fidelity |")
+    print("| --- " * 8 + "|")
+    for format in arguments.formats:
+        first = None
+        for rows in (1_000_000, 10_000_000):
+            seconds, rest = run(format, rows)
+            first = first or seconds
+            print(f"| {format} | {rows:,} | {seconds:.1f} s ({seconds / first:.1f}x) | {rest} |", flush=True)
 
 
 if __name__ == "__main__":

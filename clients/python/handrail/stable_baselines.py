@@ -1,4 +1,4 @@
-"""Converting a Stable-Baselines3 zip: its weights, and the plain JSON beside its pickles, which stay unread."""
+"""Converting a Stable-Baselines3 zip: its weights and its plain JSON. The pickles in it stay unread."""
 
 from __future__ import annotations
 

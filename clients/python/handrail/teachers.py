@@ -73,18 +73,22 @@ class Network:
 
     def best(self, states: Row) -> NDArray[np.intp]:
         """For each row of features, the index of the action with the greatest output."""
+        actions: NDArray[np.intp] = self.values(states).argmax(axis=1)
+        return actions
+
+    def values(self, states: Row) -> NDArray[np.float32]:
         signal = self._spread(states) if self.one_hot else states.astype(np.float32)
         for weight, bias in self.layers[:-1]:
             signal = ACTIVATIONS[self.activation](signal.dot(weight.T) + bias)
         weight, bias = self.layers[-1]
-        actions: NDArray[np.intp] = (signal.dot(weight.T) + bias).argmax(axis=1)
-        return actions
+        outputs: NDArray[np.float32] = signal.dot(weight.T) + bias
+        return outputs
 
     def _spread(self, states: Row) -> NDArray[np.float32]:
         if ((states < 0) | (states >= self.one_hot) | (states % 1 != 0)).any():
             raise BindingError(
-                f"the teacher takes whole numbers below {list(self.one_hot)}, and the environment gave others: "
-                "use the one that it was trained on"
+                f"the teacher takes whole numbers below {list(self.one_hot)}, but was given others: "
+                "use the environment that it was trained on"
             )
         inputs = np.zeros((len(states), sum(self.one_hot)), np.float32)
         np.put_along_axis(inputs, states.astype(np.intp) + np.cumsum([0, *self.one_hot[:-1]]), 1, axis=1)
@@ -124,8 +128,8 @@ def load_stored_teacher(path: str | Path) -> Policy | Network:
         return Network(layers, str(described["activation"]), one_hot, dict(described["origin"]))
     except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise InvalidInput(
-            f"{Path(path).name} is not a teacher, or is damaged: give a file from `handrail policies export`, "
-            "or a zip from Stable-Baselines3's `save`"
+            f"{Path(path).name} is not a teacher, or is damaged: give a file from "
+            "`handrail policies export`, or a zip from Stable-Baselines3's `save`"
         ) from error
 
 

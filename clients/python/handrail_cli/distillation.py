@@ -117,7 +117,7 @@ def _tuned(job: Record) -> Iterator[str]:
         gain = _estimate(report["return"] - report.return_before, report.gain_standard_error)
         measured = f"{before} before, {number(report['return'])} after (a gain of {gain})"
     else:
-        yield f"No numbers were found that are clearly better than those of {job.rules}, so nothing was stored."
+        yield f"No numbers were found that clearly beat those of {job.rules}, so nothing was stored."
         measured = before
     yield from fields(
         **{"return": measured and f"{measured}, over {report.test_episodes} new episodes"},

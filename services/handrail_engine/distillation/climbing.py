@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -87,33 +88,43 @@ class _Search:
         trials.report()
         points = [self._optimiser.ask() for _ in range(self._population)]
         candidates = [self._directions.rules(point[:dimensions]) for point in points]
-        scores = self._scores(list(filter(self._allowed, dict.fromkeys(candidates))), steps)
-        if scores is None:
+        players = list(filter(self._allowed, dict.fromkeys(candidates)))
+        ranks = self._ranks(players, steps)
+        if ranks is None:
             return
-        values = np.array([scores.get(rules, -math.inf) for rules in candidates])
-        if np.isfinite(values[0]) and (values == values[0]).all():
+        places = [ranks.get(rules, len(ranks)) for rules in candidates]
+        if ranks and not any(places):
             # Level ground shows no way up, so look farther afield.
             self._stride = min(2 * self._stride, _WIDEST_STRIDE)
             self._optimiser = self._started()
             return
-        order = np.argsort(-values, kind="stable")
-        self._optimiser.tell([(points[index], rank) for rank, index in enumerate(order)])
+        self._optimiser.tell(list(zip(points, places, strict=True)))
         self._centres.append(self._optimiser.mean[:dimensions].copy())
 
-    def _scores(self, players: list[RuleSet], steps: float) -> dict[RuleSet, float] | None:
-        """None if the steps ran out."""
+    def _ranks(self, players: list[RuleSet], steps: float) -> dict[RuleSet, int] | None:
+        """How many players beat each. The better half plays on, as only its order steers the search.
+
+        None if the steps ran out.
+        """
         if not players:
             return {}
-        returns = self._trials.play(players, self._trials.fresh_seeds(steps, self._population)).returns
+        trials = self._trials
+        returns = trials.play(players, trials.fresh_seeds(steps / 2, self._population)).returns
         if not returns.size:
             return None
         # Nothing is left to find once half the candidates always reach a best return that no longer rises.
         best = returns.max()
         at_ceiling = best == self._record and (returns == best).all(axis=1).mean() >= 0.5
         self._idle, self._record = self._idle + 1 if at_ceiling else 0, max(self._record, best)
-        means = returns.mean(axis=1)
-        self._champions.append(players[means.argmax()])
-        return dict(zip(players, means.tolist(), strict=True))
+        totals = returns.sum(axis=1)
+        ahead = totals >= np.median(totals)
+        leaders = list(compress(players, ahead))
+        totals[ahead] += trials.play(leaders, trials.fresh_seeds(steps / 2, len(leaders))).returns.sum(axis=1)
+        scores = list(zip(ahead.tolist(), totals.tolist(), strict=True))
+        self._champions.append(players[scores.index(max(scores))])
+        return {
+            rules: sum(other > own for other in scores) for rules, own in zip(players, scores, strict=True)
+        }
 
     def _started(self) -> CMA:
         centre = self._centres[-1]

@@ -53,7 +53,7 @@ class Directions:
 
 
 def _metric(numbers: Numbers, states: Floats) -> Floats:
-    """The mean squared change of every comparison's margin, as a share of its own, for a change of numbers."""
+    """For a change of numbers: the mean squared change of each comparison's margin, over its spread."""
     columns, rows = list(np.ascontiguousarray(states.T)), len(states)
     count, program = len(numbers.values), numbers.rules.program
     margins = np.array(list(_margins(program, columns, rows))).reshape(-1, rows)

@@ -72,7 +72,7 @@ def distill_with(
 
 
 def _tidied(trimmer: Trimmer, rules: RuleSet) -> RuleSet:
-    return trimmer.rounded(trimmer.pruned(rules))
+    return trimmer.pruned(trimmer.rounded(trimmer.pruned(rules)))
 
 
 def _fidelity(rules: RuleSet, teacher: Labeller, paths: list[Floats]) -> float | None:

@@ -11,7 +11,7 @@ from handrail_engine.episodes import evaluation_seeds
 from handrail_engine.slots import Slots
 
 _STEPS_FOR_A_MENTION = 75_000
-_USUAL_STEPS = (600_000, 2_000_000)
+_USUAL_STEPS = (1_200_000, 2_000_000)
 _LEAST_EPISODES = 500
 """In a search of the default length, however long the episodes are."""
 _FINAL_EPISODES = (100, 2000)

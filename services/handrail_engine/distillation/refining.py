@@ -20,6 +20,10 @@ _RACE = 0.055
 _FINISH = 0.085
 _EPISODES_FOR_A_SEARCH = 150
 _TOLERANCES = (0.0, 0.005, 0.02, 0.06)
+"""The shares of states in which a plainer form may act otherwise."""
+_GENTLE = 2
+_SLIGHT = 0.03
+"""A loss that plainer rules are worth, as a share of the spread of the returns."""
 _STATES = 4000
 
 Tidy = Callable[[Trimmer, RuleSet], RuleSet]
@@ -71,13 +75,15 @@ def _finished(
     for tolerance in _TOLERANCES:
         trials.report()
         forms.append(tidy(Trimmer(rules, states, tolerance, allowed), forms[-1]))
-    forms = list(dict.fromkeys(forms))
+    forms, gentle = list(dict.fromkeys(forms)), forms[: 1 + _GENTLE]
     if len(forms) == 1:
         return rules
     returns = trials.play(forms, trials.fresh_seeds(steps * 3 / 4, len(forms))).returns
-    if not returns.size or not np.isfinite(returns[0]).all():
+    if not returns.size:
         return rules
     for form, gains in zip(forms[::-1], returns[::-1] - returns[0], strict=True):
-        if np.isfinite(gains).all() and gains.mean() >= -(standard_error(gains) or 0) / 2:
+        # A form that hardly ever acts otherwise has the benefit of the doubt. A bolder one must earn it.
+        doubt = (standard_error(gains) or 0) * (1 if form in gentle else -1)
+        if gains.mean() + doubt >= -_SLIGHT * returns[0].std():
             return form
     return rules

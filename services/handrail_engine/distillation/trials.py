@@ -66,8 +66,10 @@ class Trials:
             raise Cancelled("it was stopped")
         return True
 
-    def play(self, players: Sequence[RuleSet], seeds: Sequence[int], record: bool = False) -> Played:
-        choose = rules_alone([Adviser(rules, self.interface) for rules in players])
+    def play(
+        self, players: Sequence[RuleSet | Adviser], seeds: Sequence[int], record: bool = False
+    ) -> Played:
+        choose = rules_alone([Adviser(p, self.interface) if isinstance(p, RuleSet) else p for p in players])
         return self._run(choose, len(players), seeds, record)
 
     def play_teacher(self, teacher: Labeller, seeds: Sequence[int]) -> Played:

@@ -83,5 +83,7 @@ def _shorter(condition: s.Condition) -> Iterator[s.Condition]:
             for place, part in enumerate(parts):
                 for middle in [(), *((each,) for each in _shorter(part))]:
                     yield s.AllOf((*parts[:place], *middle, *parts[place + 1 :]))
-        case s.Comparison(left=s.Arithmetic("+" | "-", first, _)):
+        case s.Comparison(left=s.Arithmetic("+" | "-" as sign, first, second)):
             yield replace(condition, left=first)
+            if isinstance(second, s.Arithmetic) and second.left == s.Number(1):
+                yield replace(condition, left=s.Arithmetic(sign, first, second.right))
