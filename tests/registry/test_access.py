@@ -52,6 +52,7 @@ AUTHOR = READER | {
     "StoreTeacher",
     "Distill",
     "Tune",
+    "SuggestMapping",
     "CheckSimulator",
 }
 WORKING = {

@@ -24,13 +24,14 @@ from handrail_engine.distillation.limits import DEFAULT_SIZE, MAX_SIZE
 from handrail_engine.distillation.numbers import require_numbers
 from handrail_engine.environments import make_env
 from handrail_engine.learning.learners import settings_for
+from handrail_engine.matching import limits as matching
 from handrail_services.trainer.simulators import attached_interface, drafts_allowed
 
 MAX_STEPS = 10**10
 MAX_EPISODES = 10**6
 MAX_SHOWN_EPISODES = 100
 
-Request = pb.TrainRequest | pb.EvaluateRequest | pb.DistillRequest | pb.TuneRequest
+Request = pb.TrainRequest | pb.EvaluateRequest | pb.DistillRequest | pb.TuneRequest | pb.SuggestMappingRequest
 
 
 def _interface(registry: Client, request: Request) -> Interface | None:
@@ -173,3 +174,13 @@ def plan_tuning(registry: Client, request: pb.TuneRequest) -> SubmitJobRequest:
     job = _job("tune", request, ref, True, [])
     job.output_name = request.name
     return job
+
+
+def plan_mapping_search(registry: Client, request: pb.SuggestMappingRequest) -> SubmitJobRequest:
+    request.steps = request.steps if request.HasField("steps") else matching.DEFAULT_STEPS
+    request.count = request.count if request.HasField("count") else matching.DEFAULT_COUNT
+    _check_count("--steps", request.steps, MAX_STEPS)
+    _check_count("--count", request.count, matching.MAX_COUNT)
+    version = registry.rules.get(request.rules)
+    matching.check_searchable(RuleSet.parse(version.source), _interface(registry, request))
+    return _job("suggest_mapping", request, version.ref, True, [])

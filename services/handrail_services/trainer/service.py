@@ -34,6 +34,7 @@ def routes(delegate: Delegate) -> Mapping[str, Route]:
     return {
         "Distill": Route(Ability.WRITE, distill),
         "Tune": submitting("plan_tuning", pb.TuneResponse),
+        "SuggestMapping": submitting("plan_mapping_search", pb.SuggestMappingResponse),
         "ListEnvironments": delegate.route(Ability.READ, list_environments),
         "Train": submitting("plan_training", pb.TrainResponse),
         "Evaluate": submitting("plan_evaluation", pb.EvaluateResponse),

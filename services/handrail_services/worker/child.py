@@ -28,7 +28,7 @@ from handrail_services.worker.task import Outcome, Task
 
 log = logging.getLogger("handrail_services.worker")
 
-KINDS = ("induce", "train", "evaluate", "distill", "tune")
+KINDS = ("induce", "train", "evaluate", "distill", "tune", "suggest_mapping")
 """Each is a module beside this one with `run(task) -> Outcome`, imported when first needed."""
 _PATIENCE_SECONDS = 120
 

@@ -26,6 +26,7 @@ from handrail.v1.training_pb2 import (
     Environment,
     EvaluateRequest,
     ListEnvironmentsRequest,
+    SuggestMappingRequest,
     TrainRequest,
     TuneRequest,
 )
@@ -221,6 +222,33 @@ class Jobs:
                 env=Environment(id=env, settings_json=to_json(env_settings), max_steps=max_env_steps),
                 rules=rules,
                 name=name,
+                seed=seed,
+                steps=steps,
+                allow_draft=allow_draft,
+            )
+        )
+
+    def suggest_mapping(
+        self,
+        rules: str,
+        env: str,
+        *,
+        count: int | None = None,
+        seed: int = 0,
+        steps: int | None = None,
+        env_settings: Mapping[str, Any] | None = None,
+        max_env_steps: int | None = None,
+        allow_draft: bool = False,
+        team: str | None = None,
+        request_id: str | None = None,
+    ) -> Record:
+        """Search for mappings of a ref onto another task. Each of the result's `mappings` has its `toml`."""
+        return self._job(
+            SuggestMappingRequest(
+                submission=submission(team, request_id),
+                env=Environment(id=env, settings_json=to_json(env_settings), max_steps=max_env_steps),
+                rules=rules,
+                count=count,
                 seed=seed,
                 steps=steps,
                 allow_draft=allow_draft,

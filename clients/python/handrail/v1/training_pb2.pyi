@@ -159,3 +159,27 @@ class TuneResponse(_message.Message):
     JOB_FIELD_NUMBER: _ClassVar[int]
     job: _jobs_pb2.Job
     def __init__(self, job: _Optional[_Union[_jobs_pb2.Job, _Mapping]] = ...) -> None: ...
+
+class SuggestMappingRequest(_message.Message):
+    __slots__ = ("submission", "env", "rules", "seed", "steps", "count", "allow_draft")
+    SUBMISSION_FIELD_NUMBER: _ClassVar[int]
+    ENV_FIELD_NUMBER: _ClassVar[int]
+    RULES_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    ALLOW_DRAFT_FIELD_NUMBER: _ClassVar[int]
+    submission: _jobs_pb2.Submission
+    env: Environment
+    rules: str
+    seed: int
+    steps: int
+    count: int
+    allow_draft: bool
+    def __init__(self, submission: _Optional[_Union[_jobs_pb2.Submission, _Mapping]] = ..., env: _Optional[_Union[Environment, _Mapping]] = ..., rules: _Optional[str] = ..., seed: _Optional[int] = ..., steps: _Optional[int] = ..., count: _Optional[int] = ..., allow_draft: _Optional[bool] = ...) -> None: ...
+
+class SuggestMappingResponse(_message.Message):
+    __slots__ = ("job",)
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    job: _jobs_pb2.Job
+    def __init__(self, job: _Optional[_Union[_jobs_pb2.Job, _Mapping]] = ...) -> None: ...

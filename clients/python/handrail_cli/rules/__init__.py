@@ -2,9 +2,9 @@
 
 from handrail_cli import distillation
 from handrail_cli.framework import group
-from handrail_cli.rules import adapting, aliases, approval, exchange, review, versions
+from handrail_cli.rules import adapting, aliases, approval, exchange, review, suggesting, versions
 
 app = group("Rule versions: push, review, sign, use and withdraw them.")
-for part in (versions, review, adapting, approval, aliases, exchange):
+for part in (versions, review, adapting, suggesting, approval, aliases, exchange):
     app.add_typer(part.app)
 app.add_typer(distillation.rules)
