@@ -79,6 +79,7 @@ class ExperimentRun:
         self._client, self._allow_draft, self._team, self._parallel = client, allow_draft, team, parallel
         self._work: list[Future[Any]] = []
         self._made: dict[str, list[Future[Made]]] = {}
+        self._runs: dict[tuple[str, str], list[Future[measures.Measured]]] = {}
         self._cancelled: Future[None] = Future()
         self._outcome: Future[dict[str, Any]] = Future()
         if client is None and experiment.refs:
@@ -91,6 +92,13 @@ class ExperimentRun:
     @property
     def done(self) -> int:
         return sum(work.done() and not work.cancelled() and not work.exception() for work in self._work)
+
+    def measured(self) -> dict[tuple[str, str], list[measures.Measured]]:
+        """The runs that have finished so far, by task and arm."""
+        return {
+            cell: [run.result() for run in runs if run.done() and not run.cancelled() and not run.exception()]
+            for cell, runs in self._runs.copy().items()
+        }
 
     def ended(self, within: float | None = 0) -> bool:
         return bool(wait([self._outcome], within).done)
@@ -175,7 +183,7 @@ class ExperimentRun:
         self, pool: ThreadPoolExecutor, measure: Callable[[Cell, int], measures.Measured]
     ) -> dict[tuple[str, str], list[Future[measures.Measured]]]:
         """Seed by seed, so that a mistake in any arm shows early."""
-        runs: dict[tuple[str, str], list[Future[measures.Measured]]] = {}
+        runs = self._runs
         for seed in self.experiment.seeds:
             for cell in sorted(self.experiment.cells, key=lambda cell: cell.rules in self.experiment.stages):
                 self._work.append(run := pool.submit(measure, cell, seed))
