@@ -18,6 +18,7 @@ from handrail.spaces import Interface, Row
 from handrail_engine.distillation.trials import Floats
 from handrail_engine.matching.magnitudes import magnitudes
 
+_MOVES = {"action": 0.08, "sign": 0.04, "nudge one": 0.2, "nudge all": 0.1, "redraw": 0.35}
 _STATES = 400
 """Kept from play, to judge a candidate's advice without spending steps."""
 
@@ -76,10 +77,9 @@ class Space:
 
     def _scale(self, feature: int, column: int) -> float:
         """About what brings the column to the size that the rules expect."""
-        sign = -1 if self._signed[column] and self._random.random() < 0.2 else 1
-        return _short(
-            sign * self._wanted[feature] / self._sizes[column] * self._random.lognormvariate(0, 0.5)
-        )
+        sign = -1 if self._signed[column] and self._random.random() < 0.1 else 1
+        luck = self._random.lognormvariate(0, self._random.choice((0.3, 1.2)))
+        return _short(sign * luck * self._wanted[feature] / self._sizes[column])
 
     def drawn(self) -> Candidate:
         columns = self._among(len(self.interface.features), len(self.used))
@@ -89,25 +89,31 @@ class Space:
 
     def varied(self, parent: Candidate) -> Candidate:
         columns, scales, actions = parent.columns, list(parent.scales), parent.actions
-        feature, kind = self._random.randrange(len(columns)), self._random.random()
-        spread = self._random.choice((0.15, 0.4, 1.0))
-        if kind < 0.35:
-            columns = _placed(columns, feature, self._random.randrange(len(self.interface.features)))
-            for at, (old, new) in enumerate(zip(parent.columns, columns, strict=True)):
-                if old != new:
-                    same_size = _short(scales[at] * self._sizes[old] / self._sizes[new])
-                    scales[at] = self._random.choice((same_size, self._scale(at, new), 1.0))
-        elif kind < 0.45:
-            action = self._random.randrange(len(self.interface.actions))
-            actions = _placed(actions, self._random.randrange(len(actions)), action)
-        elif kind < 0.52:
-            scales[feature] = -scales[feature] if self._signed[columns[feature]] else 1.0
-        elif kind < 0.8:
-            scales[feature] = _short(scales[feature] * self._random.lognormvariate(0, spread))
-        else:
-            scales = [_short(scale * self._random.lognormvariate(0, spread / 2)) for scale in scales]
+        feature, spread = self._random.randrange(len(columns)), self._random.choice((0.1, 0.3, 1.0))
+        # With few features there are few other columns to try, and the scales matter more.
+        moves = {"column": 0.1 + 0.03 * min(len(self.interface.features), 15), **_MOVES}
+        match self._random.choices(list(moves), list(moves.values()))[0]:
+            case "column":
+                columns = _placed(columns, feature, self._random.randrange(len(self.interface.features)))
+                for at, (old, new) in enumerate(zip(parent.columns, columns, strict=True)):
+                    if old != new:
+                        same_size = _short(scales[at] * self._sizes[old] / self._sizes[new])
+                        scales[at] = self._random.choice((same_size, self._scale(at, new), 1.0))
+            case "action":
+                action = self._random.randrange(len(self.interface.actions))
+                actions = _placed(actions, self._random.randrange(len(actions)), action)
+            case "sign":
+                scales[feature] = -scales[feature] if self._signed[columns[feature]] else 1.0
+            case "nudge one":
+                scales[feature] = _short(scales[feature] * self._random.lognormvariate(0, spread))
+            case "nudge all":
+                scales = [_short(scale * self._random.lognormvariate(0, spread / 2)) for scale in scales]
+            case "redraw":
+                anew = self._random.sample(range(len(scales)), min(len(scales), self._random.choice((1, 2))))
+                for at in anew:
+                    scales[at] = self._scale(at, columns[at])
         child = Candidate(columns, tuple(scales), actions)
-        return self.varied(child) if self._random.random() < 0.3 else child
+        return self.varied(child) if self._random.random() < 0.2 else child
 
     def advice(self, candidate: Candidate) -> bytes | None:
         """What it advises in the kept states. None if it forbids everything in one of them."""
@@ -156,6 +162,7 @@ class Player(Adviser):
         self._state = [0.0] * len(space.rules.features)
         self._plain = [*map(Advice, candidate.actions), NO_ADVICE]
         self.returns: list[float] = []
+        """Each less the luck of its seed, as far as the elite's play shows that."""
         self.stuck = False
         """Whether it has met a state in which it forbids every action."""
 

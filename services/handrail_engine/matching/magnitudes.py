@@ -12,6 +12,7 @@ from handrail.rules.program import Compare, Program, Threshold, leaves
 from handrail_engine.distillation.trials import Floats
 
 _MOST_TESTS = 2000
+_REWEIGHTINGS = 10
 _WEAK = 0.01
 
 
@@ -59,4 +60,9 @@ def magnitudes(program: Program, used: Sequence[int]) -> Floats:
         for term, other in pairwise(terms):
             rows.append([*units, one][term] - [*units, one][other])
             wanted.append(math.log(abs(weights[other])) - math.log(abs(weights[term])))
-    return np.exp(np.linalg.lstsq(np.array(rows)[:, :-1], wanted)[0])
+    matrix, trust = np.array(rows)[:, :-1], np.ones(len(rows))
+    # Reweighted towards the median, since a threshold that is all but zero says nothing about size.
+    for _ in range(_REWEIGHTINGS):
+        logs = np.linalg.lstsq(matrix * trust[:, None], wanted * trust)[0]
+        trust = np.maximum(np.abs(matrix @ logs - wanted), 0.1) ** -0.5
+    return np.asarray(np.exp(logs))

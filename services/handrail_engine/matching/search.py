@@ -23,7 +23,7 @@ from handrail_engine.matching.candidates import Candidate, Player, Space
 from handrail_engine.matching.limits import DEFAULT_COUNT, DEFAULT_STEPS, MAX_COUNT, check_searchable
 from handrail_engine.slots import Slots
 
-_ELITE, _CHILDREN, _GENERATIONS = 12, 48, 40
+_ELITE, _CHILDREN, _PROMOTED, _GENERATIONS = 10, 64, 8, 36
 _OF_ONE_PAIRING = 3
 """In the elite, so that one pairing's scales cannot crowd out every other pairing."""
 _TRIES = 10
@@ -59,9 +59,16 @@ class _Search:
         self._random = random.Random(seed + 1)
 
     def play(self, players: Sequence[Player], steps: float) -> None:
-        played = self.trials.play(players, self.trials.fresh_seeds(steps, len(players)))
-        for player, returns in zip(players, played.returns.tolist(), strict=True):
-            player.returns += returns
+        returns = self.trials.play(players, self.trials.fresh_seeds(steps, len(players))).returns
+        # Everybody plays the same seeds, so those with a record show how lucky each seed is.
+        known = [
+            row - fmean(player.returns)
+            for player, row in zip(players, returns, strict=True)
+            if player.returns
+        ]
+        luck = np.median(known, axis=0) if len(known) >= _ELITE / 2 else 0
+        for player, row in zip(players, (returns - luck).tolist(), strict=True):
+            player.returns += row
 
     def child(self, drawn: float) -> Candidate:
         if not self.elite or self._random.random() < drawn:
@@ -91,7 +98,9 @@ class _Search:
             trials.stage = f"{name}: {self.tried:,} mappings{best}"
             self.play(children, steps / 2)
             self.tried += sum(bool(child.returns) for child in children)
-            if contenders := self.elite + _ranked(children)[:_ELITE]:
+            # The episodes that singled a child out flatter it, so it starts afresh beside the elite.
+            promising = [Player(self.space, child.candidate) for child in _ranked(children)[:_PROMOTED]]
+            if contenders := self.elite + promising:
                 self.play(contenders, steps / 2)
                 self.elite = _varied_best(contenders, _ELITE, _OF_ONE_PAIRING)
             if paths := self.elite and trials.play(self.elite[:3], trials.fresh_seeds(0), record=True).paths:
