@@ -134,7 +134,7 @@ class Site:
             lines.append(process.stdout.readline())
         announced = json.loads("".join(lines))
         assert "address" in announced, announced
-        process.address = announced["address"]
+        process.announced, process.address = announced, announced["address"]
         return process
 
     def up(self, *arguments, port=0, variables=None):

@@ -87,7 +87,7 @@ def _standing(version: Record) -> None:
     signers = {each.person for each in version.signatures if each.counts}
     with row():
         cell(Status(version.status))
-        html.span(f"{len(signers)} of {counted(version.quorum, 'signature')} needed")
+        html.span(f"{len(signers)} of {counted(version.quorum, 'signature')}")
     if version.aliases:
         html.p(f"Known as {', '.join(f'{version.name}@{alias}' for alias in version.aliases)}.")
     if version.revocation_reason:

@@ -27,12 +27,13 @@ def line(name: str, points: Points, number: int = 0, **look: Any) -> dict[str, A
     } | look
 
 
-def chart(x: str, y: str, series: Sequence[Mapping[str, Any]] = ()) -> ui.echart:
+def chart(x: str, y: str, series: Sequence[Mapping[str, Any]] = (), *, legend: bool = False) -> ui.echart:
     options = {
         "animation": False,
         "textStyle": {"fontFamily": "Roboto, sans-serif"},
         "aria": {"enabled": True, "label": {"description": f"Chart of {y} by {x}"}},
-        "grid": {"left": 64, "right": 28, "top": 20, "bottom": 44},
+        "grid": {"left": 64, "right": 28, "top": 36 if legend else 20, "bottom": 44},
+        "legend": {"show": legend, "top": 0, "type": "scroll"},
         "tooltip": {
             "trigger": "axis",
             "confine": True,

@@ -2,16 +2,23 @@
 
 import json
 import os
+import signal
 import socket
 import sys
 import threading
+import time
 
 from handrail_web.server import serve
 from handrail_web.site import Site
 
+_GRACE_SECONDS = 5
+
 
 def _end_with_parent() -> None:
     sys.stdin.read()
+    os.kill(os.getpid(), signal.SIGTERM)
+    # An experiment's threads would go on waiting for the registry that has just gone.
+    time.sleep(_GRACE_SECONDS)
     os._exit(0)
 
 

@@ -1,6 +1,6 @@
 """An evaluation's return, and the episode that it shows."""
 
-from nicegui import html, ui
+from nicegui import html
 
 from handrail.rpc.records import Record
 from handrail_web.charts import chart, line
@@ -28,15 +28,13 @@ def episode_charts(result: Record) -> None:
     def draw() -> None:
         x, y = int(across.value), int(up.value)
         path = [(each[x], each[y]) for each in values]
-        series = [line(names[y], path, color="#9aa1ab", lineStyle={"width": 1}, tooltip={"show": False})]
+        series = [line("", path, color="#9aa1ab", lineStyle={"width": 1}, tooltip={"show": False})]
         for index, action in enumerate(sorted(set(episode.actions))):
             points = [point for point, taken in zip(path, episode.actions, strict=True) if taken == action]
             symbol = ("circle", "rect", "triangle", "diamond")[index % 4]
             series.append(line(action, points, index, type="scatter", symbol=symbol, symbolSize=7))
         with place.clear():
-            drawn: ui.echart = chart(names[x], names[y], series)
-            drawn.options["legend"] = {"top": 0, "data": sorted(set(episode.actions)), "type": "scroll"}
-            drawn.options["grid"]["top"] = 32
+            chart(names[x], names[y], series, legend=True)
 
     options = {str(index): name for index, name in names.items()}
     with row().classes("fields"):

@@ -19,6 +19,7 @@ _SECTIONS = {
     "Rules": "/",
     "Traces": "/traces",
     "Runs": "/runs",
+    "Experiments": "/experiments",
     "Policies": "/policies",
     "Simulators": "/simulators",
     "Audit log": "/audit",
@@ -43,7 +44,7 @@ def page(path: str, section: str, *, wide: bool = False) -> Callable[[Builder], 
         async def serve(request: Request) -> Response | None:
             visitor = request.state.visitor
             _navigation(visitor, section)
-            with html.main().classes("wide" if wide else "") as main:
+            with html.div().classes("page wide" if wide else "page") as main:
                 ui.skip_link(target=main)
                 try:
                     await build(visitor, {**request.query_params, **request.path_params})

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from nicegui import html, ui
 
 _MARKS = {
-    "good": ("✓", ("approved", "succeeded", "signed", "active", "idle")),
-    "bad": ("✕", ("rejected", "revoked", "untrusted", "failed", "error")),
+    "good": ("✓", ("approved", "succeeded", "signed", "active", "idle", "helped")),
+    "bad": ("✕", ("rejected", "revoked", "untrusted", "failed", "error", "hurt")),
     "open": ("○", ("draft", "queued", "waiting")),
     "busy": ("●", ("running", "busy")),
     "warn": ("!", ("warning",)),

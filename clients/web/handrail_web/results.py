@@ -21,8 +21,15 @@ def _learning_curve(result: Record) -> None:
     size = -(-len(episodes) // _MOST_POINTS)
     groups = (episodes[start : start + size] for start in range(0, len(episodes), size))
     points = [(group[-1, 0].item(), group[:, 1].mean().item()) for group in groups]
-    chart("steps", "return", [line("return", points, showSymbol=len(points) < 30)])
-    quiet(f"Each point is {'a training episode' if size == 1 else f'the mean of {size} training episodes'}.")
+    tests = [(each.step, each["return"]) for each in result.get("evaluations", ())]
+    curves = {"while learning": points, "tested without exploring": tests}
+    lines = [
+        line(name, own, pen, showSymbol=len(own) < 30)
+        for pen, (name, own) in enumerate(curves.items())
+        if own
+    ]
+    chart("steps", "return", lines, legend=True)
+    quiet(f"While learning, a point is {'one episode' if size == 1 else f'the mean of {size} episodes'}.")
 
 
 def _trade_off(visitor: Visitor, job: Record) -> None:

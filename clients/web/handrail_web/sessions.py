@@ -44,9 +44,14 @@ class Visitor:
         return [team for team, held in self.identity.roles.items() if held in _ROLES[_ROLES.index(role) :]]
 
     @property
+    def own_team(self) -> str:
+        """A team in which the visitor may write."""
+        return DEFAULT_TEAM if self.acts_as("author", DEFAULT_TEAM) else self.teams("author")[0]
+
+    @property
     def name_prefix(self) -> str:
-        """What the name of a new rule set starts with, to be in a team where the visitor may write."""
-        return "" if self.acts_as("author", DEFAULT_TEAM) else f"{self.teams('author')[0]}/"
+        """What the name of a new rule set starts with."""
+        return "" if self.own_team == DEFAULT_TEAM else f"{self.own_team}/"
 
     def acts_as(self, role: str, team: str) -> bool:
         """Only decides which buttons to offer. The registry decides what is allowed."""

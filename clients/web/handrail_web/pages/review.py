@@ -95,6 +95,7 @@ async def review(visitor: Visitor, asked: Asked) -> None:
     with title(version.ref):
         link_button("Lineage", address("lineage", version.ref))
         if visitor.teams("author"):
+            link_button("Does it help?", address("experiments", rules=version.ref))
             link_button("Train", address("train", rules=version.ref))
         link_button(
             "Edit and try" if visitor.teams("author") else "Explore",

@@ -21,6 +21,7 @@ _KINDS = {
     "evaluate": "Playing",
     "distill": "Distilling",
     "tune": "Tuning",
+    "suggest_mapping": "Suggesting a mapping",
 }
 
 

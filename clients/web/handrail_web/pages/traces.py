@@ -27,14 +27,14 @@ _ALGORITHMS = {
     "ripper": "A list, from the rarest action up (RIPPER)",
 }
 _DROP_ZONE = """
-<label class="drop">
+<div class="drop">
   <span v-if="props.isUploading">Uploading, {{ props.uploadProgressLabel }}</span>
   <template v-else>
     <button type="button" class="button primary" @click="props.pickFiles">Choose a file</button>
     or drop it here
   </template>
   <q-uploader-add-trigger />
-</label>"""
+</div>"""
 
 
 class _Upload:
