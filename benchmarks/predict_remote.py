@@ -3,12 +3,11 @@
     python benchmarks/predict_remote.py
 
 The rules are Orange's ordered CN2 on Circle, signed. The empty call goes to a bare Python server of each
-kind, threaded and asyncio, with no token and no message; the quicker one is the baseline. Rounds alternate,
+kind, threaded and asyncio on uvloop, with no token and no message; the quicker one is the baseline. Rounds alternate,
 the clock is wall time, and medians are shown.
 """
 
 import argparse
-import asyncio
 import statistics
 import sys
 import time
@@ -16,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import grpc
+import uvloop
 from serving import running, scratch_home, server, signed
 
 import handrail
@@ -99,6 +99,6 @@ if __name__ == "__main__":
     if options.serve == "threaded":
         serve_threaded()
     elif options.serve:
-        asyncio.run(serve_asyncio())
+        uvloop.run(serve_asyncio())
     else:
         compare(options.rows)

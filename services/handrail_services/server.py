@@ -9,6 +9,8 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
 
+import uvloop
+
 from handrail.errors import Conflict, InvalidInput, Unavailable
 from handrail.home import Home
 from handrail.rpc.address import DEFAULT_PORT, Address
@@ -160,11 +162,11 @@ def _take_home(home: Home, stack: ExitStack) -> None:
 def serve(part: str | None, settings: Settings, announce: Announce) -> None:
     """Run one part, or with None all of them, until SIGINT or SIGTERM."""
     if part in STATELESS:
-        asyncio.run(_serve_stateless(part, settings, announce))
+        uvloop.run(_serve_stateless(part, settings, announce))
     elif part in (None, "registry"):
         with ExitStack() as stack:
             _take_home(home := Home(), stack)
-            asyncio.run(_serve_registry(settings, home, announce, alone=part is not None, background=False))
+            uvloop.run(_serve_registry(settings, home, announce, alone=part is not None, background=False))
     else:
         raise InvalidInput(f"there is no service {part!r}: choose from {', '.join(PORTS)}, workbench")
 
@@ -178,4 +180,4 @@ def serve_in_background(home: Home, settings: Settings) -> None:
     signal.signal(signal.SIGUSR1, signal.SIG_IGN)
     with home.locked() as ours:
         if ours:
-            asyncio.run(_serve_registry(settings, home, lambda _: None, alone=False, background=True))
+            uvloop.run(_serve_registry(settings, home, lambda _: None, alone=False, background=True))
