@@ -43,7 +43,7 @@ def main():
     distances, owners = np.concatenate(ways), np.repeat(np.arange(len(ways)), list(map(len, ways)))
 
     def log_likelihood(danger_range):
-        safe = np.bincount(owners, np.log(1 + 1e-9 - capture_chance(distances, danger_range)))
+        safe = np.bincount(owners, np.log(1 + 1e-9 - capture_chance.py_func(distances, danger_range)))
         return np.where(trace.terminated, np.log(1e-6 - np.expm1(safe)), safe).sum()
 
     best = max((tenths / 10 for tenths in range(2, 61)), key=log_likelihood)

@@ -25,7 +25,7 @@ class Lattice:
     """Each input's axis is cut into cells of one width, without end. A group of inputs spans a grid of them.
 
     A state switches on the cells within `reach` of its own in each group, with weights that add up to 1.
-    A cell is known by a 64-bit key, so only the cells that training met take room. Others are worth 0.
+    A cell is known by a 64-bit key, so only the cells that training met take room. Others add nothing.
     """
 
     widths: NDArray[np.float64]

@@ -43,6 +43,9 @@ class Sarsa:
         self._ahead: dict[
             int, list[float]
         ] = {}  # The outputs that `observe` found, by the id of their inputs.
+        self._bias = settings.initial_value * (np.arange(setup.steering.outputs) < setup.steering.choices)
+        self._wandering = settings.exploration_fraction > 0 and setup.start_from is None
+        self._episodes, self._earned = 0, 0.0
         if setup.start_from is not None:
             self._continue(setup.start_from)
         elif settings.widths:
@@ -51,7 +54,14 @@ class Sarsa:
             self._lattice()  # So that settings which cannot work are refused before any step is spent.
 
     def exploration(self, step: int) -> float:
-        return 1.0 if self._table is None else self._settings.epsilon
+        settings = self._settings
+        if self._table is None:
+            return 1.0
+        if not self._wandering:
+            return settings.epsilon
+        done = max(step / self._setup.steps, settings.share_done(self._episodes, self._earned))
+        self._wandering = done < settings.exploration_fraction
+        return 1 - (1 - settings.epsilon) * min(1.0, done / settings.exploration_fraction)
 
     def outputs(self, inputs: Sequence[Row]) -> list[list[float]]:
         if self._table is None:
@@ -60,6 +70,8 @@ class Sarsa:
 
     def observe(self, episode: Episode, turn: Turn, following: Turn) -> None:
         table, slot = self._table, episode.slot
+        if episode.over:
+            self._episodes, self._earned = self._episodes + 1, self._earned + episode.total
         if table is None:
             self._seen.append(turn.inputs)
             if len(self._seen) >= self._settings.learning_starts:
@@ -86,7 +98,7 @@ class Sarsa:
     def policy(self) -> Policy:
         setup, steering = self._setup, self._setup.steering
         lattice, weight = self._learned()
-        layer = Layer(weight.astype(np.float32), np.zeros(steering.outputs, np.float32))
+        layer = Layer(weight.astype(np.float32), self._bias.astype(np.float32))
         used = self._settings.model_dump(mode="json", by_alias=True) | {
             "basis": "rbf" if lattice.reach[0] else "tabular",
             "widths": lattice.widths[: len(setup.interface.features)].tolist(),
@@ -99,22 +111,24 @@ class Sarsa:
         )
 
     def state(self) -> dict[str, Any]:
+        counters: dict[str, Any] = {"counters": [self._episodes, self._earned]}
         if self._table is None:
-            return {"seen": np.array(self._seen)}
+            return counters | {"seen": np.array(self._seen)}
         lattice, weight = self._table.learned()
-        return {"lattice": lattice.arrays(), "weight": weight}
+        return counters | {"lattice": lattice.arrays(), "weight": weight}
 
     def restore(self, state: dict[str, Any]) -> None:
+        self._episodes, self._earned = state["counters"]
         if "seen" in state:
             self._seen = list(state["seen"])
         else:
             self._use(Lattice(**state["lattice"]), state["weight"])
 
     def _lesson_of(self, choice: int, advice: Advice) -> tuple[int, int, float]:
-        """The one or two outputs that add up to a choice's worth, and the constant that is added to them."""
+        """The one or two outputs that add up to a choice's worth, and that worth with no weights."""
         steering = self._setup.steering
         output, twin, *_ = *steering.taught(choice, advice), NO_OUTPUT
-        return output, twin, steering.worth([0.0] * steering.outputs, advice)[choice]
+        return output, twin, steering.worth(self._bias.tolist(), advice)[choice]
 
     def _lattice(self) -> Lattice:
         features = len(self._setup.interface.features)
@@ -131,7 +145,7 @@ class Sarsa:
         self._seen = []
 
     def _use(self, lattice: Lattice, weight: Row) -> None:
-        self._table = Table(lattice, weight, self._settings, self._setup.seed)
+        self._table = Table(lattice, weight, self._bias, self._settings, self._setup.seed)
 
     def _continue(self, policy: Policy) -> None:
         steering = self._setup.steering
@@ -142,4 +156,5 @@ class Sarsa:
                 "extra-variable would change the policy's basis functions: use another --advice"
             )
         [layer] = continued_layers(policy, self._setup.interface, steering)
+        self._bias = layer.bias.astype(np.float64)
         self._use(policy.lattice, layer.weight.astype(np.float64))

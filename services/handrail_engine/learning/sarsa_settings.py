@@ -18,6 +18,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "gamma": 1.0,
         "lambda": 0.0,
         "epsilon": 0.01,
+        "exploration_fraction": 0.0,
         "reward_seconds": 0.1,
     }
 }
@@ -30,13 +31,15 @@ class SarsaSettings(LearnerSettings):
     basis: Literal["auto", "tabular", "rbf"] = "auto"
     widths: tuple[Annotated[float, Field(ge=1e-30, le=1e30)], ...] = ()
     """One for all the features, or one for each. With none, they are measured during `learning_starts`."""
-    resolution: float = Field(default=5.0, ge=1, le=10_000)
+    resolution: float = Field(default=4.0, ge=1, le=10_000)
     learning_starts: int = Field(default=500, ge=1, le=1_000_000)
     together: Annotated[int, Field(ge=1)] | None = None
-    learning_rate: float = Field(default=0.1, gt=0, le=1)
+    learning_rate: float = Field(default=0.2, gt=0, le=1)
     gamma: Share = 0.99
     trace_decay: Share = Field(default=0.8, alias="lambda")
     epsilon: Share = 0.05
+    exploration_fraction: Share = 0.2
+    initial_value: float = Field(default=0.0, ge=-1e9, le=1e9)
     episodes: Annotated[int, Field(ge=1)] | None = None
     hours: Annotated[float, Field(gt=0)] | None = None
     reward_seconds: Annotated[float, Field(gt=0)] | None = None

@@ -25,7 +25,7 @@ _LARGEST = 1e38  # A stored policy holds float32.
 class Table:
     """`weight` has a row for each output and a column for each of the lattice's keys."""
 
-    def __init__(self, lattice: Lattice, weight: Row, settings: SarsaSettings, seed: int) -> None:
+    def __init__(self, lattice: Lattice, weight: Row, bias: Row, settings: SarsaSettings, seed: int) -> None:
         self._lattice, self._seed = lattice, seed
         fading = settings.gamma * settings.trace_decay
         traced = 1 + int(math.log(FAINTEST_TRACE) / math.log(min(fading, 0.9999))) if fading else 1
@@ -45,7 +45,7 @@ class Table:
             settings.gamma,
             fading,
         )
-        memory["rows"] = len(lattice.keys)
+        memory["rows"], memory["bias"] = len(lattice.keys), bias
         self._outputs = memory["outputs"][0]
         self._make_room(lattice.keys, weight.T)
 
@@ -59,7 +59,7 @@ class Table:
         self, slot: int, at: int, lesson: tuple[int, int, float], reward: float, following: Row
     ) -> list[float]:
         """Note the lesson and reward of visit `at`, learn from the visit before, and value the next one."""
-        output, twin, bonus = lesson
+        output, twin, constant = lesson
         used = steps.step(
             self._memory,
             self._visits,
@@ -70,7 +70,7 @@ class Table:
             at,
             output,
             twin,
-            bonus,
+            constant,
             reward,
         )
         if used > self._room:

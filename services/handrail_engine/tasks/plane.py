@@ -9,8 +9,11 @@ import numpy as np
 
 from handrail_engine.compiled import kernel
 
-physics = kernel(fastmath=True, error_model="numpy", nogil=False)
-"""For calls so short that releasing the GIL would be much of their cost."""
+physics = kernel(fastmath=True, error_model="numpy", nogil=False, _nrt=False)
+"""For calls so short that releasing the GIL and counting references would be much of their cost.
+
+Such a kernel cannot make an array.
+"""
 
 
 @physics

@@ -17,14 +17,14 @@ from handrail_engine.compiled import kernel
 NO_OUTPUT = -1
 FREE = -1
 
-# These hold the GIL, since releasing it would be much of a call's cost.
-quick = kernel(fastmath={"contract", "reassoc", "arcp"}, error_model="numpy", nogil=False)
+# Releasing the GIL and counting references would be half of a call's cost. So these cannot make arrays.
+quick = kernel(fastmath={"contract", "reassoc", "arcp"}, error_model="numpy", nogil=False, _nrt=False)
 
 
 def memory_type(inputs: int, groups: int, together: int, cells: int, outputs: int) -> list[Any]:
     """All that has a fixed size, as one record: each array handed to a kernel adds to the cost of a call."""
     return [
-        ("outputs", np.float64, (outputs,)),
+        *((name, np.float64, (outputs,)) for name in ("outputs", "bias")),
         ("widths", np.float64, (inputs,)),
         ("groups", np.int64, (groups, together)),
         ("salts", np.uint64, (groups, together + 1)),
@@ -41,7 +41,7 @@ def visit_type(active: int) -> list[Any]:
         ("rows", np.int64, (active,)),
         ("strengths", np.float64, (active,)),
         *((name, np.int64) for name in ("output", "twin")),
-        *((name, np.float64) for name in ("share", "bonus", "reward")),
+        *((name, np.float64) for name in ("share", "constant", "reward")),
     ]
 
 
@@ -61,7 +61,8 @@ def look(memories: Any, visits: Any, index: Any, weights: Any, inputs: Any, slot
         nearness[number, 0], nearness[number, 1], nearness[number, 2] = below * middle, middle, above * middle
 
     outputs, offsets, rows, strengths = memory.outputs, memory.offsets, visit.rows, visit.strengths
-    outputs[:] = 0.0
+    for output in range(len(outputs)):
+        outputs[output] = memory.bias[output]
     active, squares = 0, 0.0
     for group in range(len(groups)):
         for cell in range(len(offsets)):
@@ -113,12 +114,12 @@ def step(
     at: int,
     output: int,
     twin: int,
-    bonus: float,
+    constant: float,
     reward: float,
 ) -> int:
     """Note what was chosen at visit `at`, teach the visit before from that, and `look` at the next state."""
     visit = visits[slot, at % visits.shape[1]]
-    visit.output, visit.twin, visit.bonus, visit.reward = output, twin, bonus, reward
+    visit.output, visit.twin, visit.constant, visit.reward = output, twin, constant, reward
     if twin != NO_OUTPUT:
         visit.share /= 2
     if at:
@@ -144,7 +145,7 @@ def teach(memories: Any, visits: Any, weights: Any, slot: int, at: int, worth_af
 
 @kernel(inline="always")
 def _worth(visit: Any, weights: Any) -> float:
-    worth: float = visit.bonus
+    worth: float = visit.constant
     rows, strengths = visit.rows, visit.strengths
     for output in (visit.output, visit.twin):
         if output != NO_OUTPUT:
