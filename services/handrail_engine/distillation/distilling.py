@@ -12,7 +12,7 @@ from handrail_engine.distillation.effort import Effort
 from handrail_engine.distillation.imitation import imitate
 from handrail_engine.distillation.racing import mean, race, standard_error
 from handrail_engine.distillation.refining import refine
-from handrail_engine.distillation.trials import Floats, Labeller
+from handrail_engine.distillation.trials import Floats, Labeller, Trials
 from handrail_engine.distillation.trimming import Trimmer
 
 _WATCHING = 0.015
@@ -20,7 +20,7 @@ _COPYING = (0.1, 0.5)
 """The least and the greatest share of the steps. When they are few, labels are worth more than returns."""
 _COPYING_EPISODES = 150
 _RACING = 0.12
-_FINALISTS = 3
+_LARGE = 0.7
 _FIDELITY_STATES = 20_000
 
 
@@ -43,10 +43,7 @@ def distill_with(
     steps = float(np.clip(_COPYING_EPISODES * trials.length, *(share * trials.left for share in _COPYING)))
     copies = imitate(trials, teacher, paths, constraints, max_size, steps, random)
     trials.stage = "comparing the copies"
-    finalists = race(
-        trials, copies[: max(_FINALISTS, len(copies) * 3 // 4)], _RACING * trials.left, _FINALISTS
-    )
-    rules = refine(trials, finalists, _tidied, random)
+    rules = refine(trials, _finalists(trials, copies), _tidied, random)
 
     seeds, bound = effort.final_seeds(), trials.limit
     if bound < np.inf:
@@ -69,6 +66,14 @@ def distill_with(
         "warnings": effort.warnings(min(ours.episodes, theirs.episodes)),
     }
     return Distillation(rules, report)
+
+
+def _finalists(trials: Trials, copies: list[RuleSet]) -> list[RuleSet]:
+    """Small copies tend to win a race, but large ones gain more from tuning, so each kind has its own."""
+    steps, middle = _RACING * trials.left, _LARGE * max(rules.size for rules in copies)
+    large = race(trials, [rules for rules in copies if rules.size >= middle], 0.5 * steps, keep=2)
+    small = race(trials, [rules for rules in copies if rules.size < middle], 0.4 * steps, keep=1)
+    return race(trials, [*small, *large], 0.1 * steps, keep=3)
 
 
 def _tidied(trimmer: Trimmer, rules: RuleSet) -> RuleSet:

@@ -15,7 +15,7 @@ def race(trials: Trials, candidates: Sequence[RuleSet], steps: float, keep: int 
     """The best `keep`, the best first. Ties, and a lack of steps, favour the earlier."""
     alive = list(dict.fromkeys(candidates))
     totals = np.zeros(len(alive))
-    rounds = max(0, math.ceil(math.log2(len(alive) / keep)))
+    rounds = max(1, math.ceil(math.log2(len(alive) / keep))) if len(alive) > 1 else 0
     for _ in range(rounds):
         totals += trials.play(alive, trials.fresh_seeds(steps / rounds, len(alive))).returns.sum(axis=1)
         best = np.argsort(-totals, kind="stable")[: max(keep, math.ceil(len(alive) / 2))]

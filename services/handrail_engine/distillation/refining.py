@@ -14,7 +14,7 @@ from handrail_engine.distillation.states import seen_by, spread_out
 from handrail_engine.distillation.trials import Trials
 from handrail_engine.distillation.trimming import Trimmer
 
-_STAGES = ((3, 0.27, 0.25), (2, 0.24, 0.2), (1, 0.24, 0.15))
+_STAGES = ((3, 0.27, 0.18), (2, 0.24, 0.1), (1, 0.24, 0.07))
 """How many searches run, their share of the steps, and their first stride."""
 _RACE = 0.055
 _FINISH = 0.085
