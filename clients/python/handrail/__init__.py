@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from handrail.teachers import load_teacher
     from handrail.traces.reading import read_trace
     from handrail.traces.table import Trace
+    from handrail.wrappers import ExtraAction
 
 __version__ = "0.1.0"
 __all__ = [
     "Client",
+    "ExtraAction",
     "HandrailError",
     "Policy",
     "RuleSet",
@@ -31,6 +33,7 @@ __all__ = [
 # Imported on first use, so that a command pays only for what it needs.
 _HOMES = {
     "Client": "handrail.client",
+    "ExtraAction": "handrail.wrappers",
     "Policy": "handrail.policies",
     "RuleSet": "handrail.rules.ruleset",
     "Trace": "handrail.traces.table",

@@ -1,10 +1,11 @@
 """`handrail policies`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+from handrail.errors import InvalidInput
 from handrail_cli.framework import AllowDraft, Limit, Result, Team, command, connect, group
 from handrail_cli.terminal import number, table, when
 
@@ -32,12 +33,31 @@ def list_(limit: Limit = 50) -> Result:
 
 
 @command(app)
-def export(policy: str, file: Annotated[Path, typer.Argument(help="Such as policy.safetensors.")]) -> Result:
-    """Write a policy, with its rules inside, to a file that `handrail.Policy.load` reads."""
+def export(
+    policy: str,
+    file: Annotated[Path, typer.Argument(help="Such as policy.safetensors or, with --format, a new folder.")],
+    form: Annotated[
+        Literal["torch", "onnx"] | None, typer.Option("--format", help="For a runtime other than Handrail.")
+    ] = None,
+) -> Result:
+    """Write a policy with its rules: for `handrail.Policy.load`, as a plain torch module, or as ONNX."""
+    if form is None and file.suffix.lower() in (".onnx", ".pt", ".pth"):
+        raise InvalidInput(
+            f"{file} would not be what its name says: give --format onnx or torch, and a folder"
+        )
     loaded = connect().policies.load(policy)
-    loaded.save(file)
     data = {"policy": policy, "file": str(file), "rules_digest": loaded.rules and loaded.rules.digest}
-    return Result(data, [f"Wrote {file}."])
+    if form is None:
+        loaded.save(file)
+        return Result(data, [f"Wrote {file}."])
+    from handrail.exporting import folders
+
+    written = folders.export(loaded, file, form)
+    lines = [
+        f"Wrote {', '.join(written['files'])} to {file}.",
+        f"Must run beside it: {written['must_run_beside']}",
+    ]
+    return Result(data | written, lines)
 
 
 @command(app)
