@@ -104,7 +104,7 @@ class Preparer:
             training.env,
             episodes=stage.episodes,
             seed=_RECORDING_SEEDS + copy,
-            env_settings=training.env_settings,
+            env_settings=training.env_settings | stage.env_settings,
             max_env_steps=stage.max_env_steps,
             record=True,
             team=self._team,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import FIRST_EXCEPTION, Future, InvalidStateError, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -109,7 +109,7 @@ class ExperimentRun:
 
     def cancel(self) -> None:
         """Returns at once. The run has ended when its jobs have stopped; the finished ones are kept."""
-        if not self._cancelled.done():
+        with suppress(InvalidStateError):
             self._cancelled.set_exception(Cancelled("the experiment was cancelled: start it again to resume"))
 
     def _run(self) -> None:

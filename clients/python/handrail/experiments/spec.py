@@ -84,6 +84,7 @@ class Train:
 class Record:
     source: str
     episodes: Count
+    env_settings: dict[str, Any] = field(default_factory=dict)
     max_env_steps: Count | None = None
 
 
