@@ -72,7 +72,8 @@ def _metric(numbers: Numbers, states: Floats) -> Floats:
             weights = decisive / max(decisive.sum(), 10) + _IDLE_SHARE / rows
             spread = weights @ np.nan_to_num(margin) ** 2 or 1.0
             effects = np.array(list(own.values()))
-            metric[np.ix_(list(own), list(own))] += (effects * weights) @ effects.T / spread
+            moved = np.array(list(own), np.intp)
+            metric[moved[:, None], moved] += (effects * weights) @ effects.T / spread
     return metric
 
 

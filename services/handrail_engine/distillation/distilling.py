@@ -40,7 +40,8 @@ def distill_with(
     paths += trials.play_teacher(teacher, trials.fresh_seeds(_WATCHING * trials.left)).paths
 
     trials.stage = "copying the teacher"
-    steps = float(np.clip(_COPYING_EPISODES * trials.length, *(share * trials.left for share in _COPYING)))
+    least, most = (share * trials.left for share in _COPYING)
+    steps = min(max(_COPYING_EPISODES * trials.length, least), most)
     copies = imitate(trials, teacher, paths, constraints, max_size, steps, random)
     trials.stage = "comparing the copies"
     rules = refine(trials, _finalists(trials, copies), _tidied, random)

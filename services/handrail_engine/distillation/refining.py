@@ -18,6 +18,7 @@ _STAGES = ((3, 0.27, 0.18), (2, 0.24, 0.1), (1, 0.24, 0.07))
 """How many searches run, their share of the steps, and their first stride."""
 _RACE = 0.055
 _FINISH = 0.085
+_FINISHING_EPISODES = 50
 _EPISODES_FOR_A_SEARCH = 150
 _TOLERANCES = (0.0, 0.005, 0.02, 0.06)
 """The shares of states in which a plainer form may act otherwise."""
@@ -38,29 +39,33 @@ def refine(
 ) -> RuleSet:
     """Spend what is left of the steps. The most promising candidate comes first."""
     steps, best = trials.left, list(candidates)
-    trials.stage = "tuning the numbers"
+    # Searches overrun when episodes are few, so the last part's steps are put out of their reach.
+    finishing = int(np.clip(_FINISHING_EPISODES * trials.length, _FINISH * steps, 2 * _FINISH * steps))
+    trials.stage, trials.limit = "tuning the numbers", trials.limit - finishing
     for stage, (searches, share, stride) in enumerate(_STAGES, 1):
         searches = int(np.clip(share * steps / (_EPISODES_FOR_A_SEARCH * trials.length), 1, searches))
         starts = list(islice(cycle(best), searches))
         # Where one rule set starts several searches, each looks farther afield than the last.
+        # The race, too, must have its steps.
+        each = min(share * steps, max(0, trials.left - _RACE * steps)) / searches
         climbs = [
             climb(
                 trials,
                 rules,
-                share * steps / searches,
+                each,
                 stride * 2 ** starts[:place].count(rules),
                 random,
                 allowed,
             )
             for place, rules in enumerate(starts)
         ]
-        found = [rules for each in climbs for rules in each.findings]
+        found = [rules for done in climbs for rules in done.findings]
         keep = _STAGES[stage][0] if stage < len(_STAGES) else 1
         best = race(trials, [*best[:searches], *found], _RACE * steps, keep)
-        if all(each.settled for each in climbs):
+        if all(done.settled for done in climbs):
             break
-    trials.stage = "shortening the rules"
-    return _finished(trials, best[0], tidy, min(trials.left, _FINISH * steps), random, allowed)
+    trials.stage, trials.limit = "shortening the rules", trials.limit + finishing
+    return _finished(trials, best[0], tidy, finishing, random, allowed)
 
 
 def _finished(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from handrail.advice import Adviser
+from handrail.advice import UNADVISED, Adviser
 from handrail.errors import Cancelled
 from handrail.rules.ruleset import RuleSet
 from handrail.spaces import Row
@@ -73,15 +73,15 @@ class Trials:
         return self._run(choose, len(players), seeds, record)
 
     def play_teacher(self, teacher: Labeller, seeds: Sequence[int]) -> Played:
-        def choose(episodes: Sequence[Episode]) -> list[tuple[int, bool]]:
-            return [(action, False) for action in teacher(np.array([each.state for each in episodes]))]
+        def choose(episodes: Sequence[Episode]) -> list[tuple[int, int]]:
+            return [(action, UNADVISED) for action in teacher(np.array([each.state for each in episodes]))]
 
         return self._run(choose, 1, seeds, record=True)
 
     def _run(self, choose: Chooser, players: int, seeds: Sequence[int], record: bool) -> Played:
         paths: dict[int, list[Row]] = {}
 
-        def watch(episodes: Sequence[Episode]) -> list[tuple[int, bool]]:
+        def watch(episodes: Sequence[Episode]) -> list[tuple[int, int]]:
             for episode in episodes:
                 if not episode.length:  # A lost episode starts again.
                     paths[episode.number] = []

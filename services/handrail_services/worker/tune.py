@@ -1,14 +1,14 @@
 """The job that searches a version's numbers for a better return."""
 
 from handrail_engine.distillation.api import tune
-from handrail_services.worker.stepping import open_slots
+from handrail_services.worker.distill import search_slots
 from handrail_services.worker.task import Outcome, Output, Task
 
 
 def run(task: Task) -> Outcome:
     spec, source = task.job.spec, task.rules()
     assert source is not None
-    with open_slots(task, 1) as slots:
+    with search_slots(task) as slots:
         rules, report = tune(
             source,
             slots,
