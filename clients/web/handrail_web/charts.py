@@ -13,7 +13,8 @@ Points = Sequence[Sequence[Any]]
 
 
 def _axis(name: str, gap: int) -> dict[str, Any]:
-    return {"type": "value", "name": name, "nameLocation": "middle", "nameGap": gap, "scale": True}
+    label = {"name": name, "nameLocation": "middle", "nameGap": gap}
+    return {"type": "value", "scale": True, "axisLine": {"onZero": False}, **label}
 
 
 def line(name: str, points: Points, number: int = 0, **look: Any) -> dict[str, Any]:

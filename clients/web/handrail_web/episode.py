@@ -1,5 +1,7 @@
 """An evaluation's return, and the episode that it shows."""
 
+from collections.abc import Sequence
+
 from nicegui import html
 
 from handrail.rpc.records import Record
@@ -16,7 +18,8 @@ def mean_return(result: Record) -> str:
     return number(result.get("return")) + (f" ± {number(float(f'{error:.2g}'))}" if error else "")
 
 
-def episode_charts(result: Record) -> None:
+def episode_charts(result: Record, actions: Sequence[str] = ()) -> None:
+    """`actions` gives the order of the colours and shapes, so that they match the map's."""
     episode = result.get("episode")
     if not episode:
         return
@@ -29,10 +32,11 @@ def episode_charts(result: Record) -> None:
         x, y = int(across.value), int(up.value)
         path = [(each[x], each[y]) for each in values]
         series = [line("", path, color="#9aa1ab", lineStyle={"width": 1}, tooltip={"show": False})]
-        for index, action in enumerate(sorted(set(episode.actions))):
+        for index, action in enumerate(dict.fromkeys([*actions, *episode.actions])):
             points = [point for point, taken in zip(path, episode.actions, strict=True) if taken == action]
             symbol = ("circle", "rect", "triangle", "diamond")[index % 4]
-            series.append(line(action, points, index, type="scatter", symbol=symbol, symbolSize=7))
+            if points:
+                series.append(line(action, points, index, type="scatter", symbol=symbol, symbolSize=8))
         with place.clear():
             chart(names[x], names[y], series, legend=True)
 

@@ -128,6 +128,9 @@ def source_lines(lines: Iterable[tuple[str, str, str]]) -> None:
 def command(text: str) -> None:
     """A command to type, with a button that copies it."""
     with html.div().classes("command"):
-        html.code(text)
+        with html.code():
+            for word in text.split():  # So that a line never breaks at a hyphen.
+                html.span(word)
+                html.span(" ")
         copy = f"() => Quasar.copyToClipboard({json.dumps(text)}).then(() => Quasar.Notify.create('Copied'))"
         html.button("Copy", type="button").classes("button").on("click", js_handler=copy)

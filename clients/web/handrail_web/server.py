@@ -5,6 +5,7 @@ import pkgutil
 import signal
 import socket
 import ssl
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
@@ -74,5 +75,7 @@ def serve(listening: socket.socket, site: Site, announce: Callable[[], None] = l
     # Having stopped, uvicorn raises the signal again, which would make a clean stop look like a failure.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: None)
+    # NumPy gives up the interpreter at every call, and would wait 5 ms each time for someone else's check.
+    sys.setswitchinterval(0.0002)
     announce()
     uvicorn.Server(config).run([listening])

@@ -13,7 +13,7 @@ _FIELDS = {
     "--action": "Action column",
     "--action-bins": "Cut the action into",
     "--action-names": "Names of the actions",
-    "--actions": "a second file, with the command `handrail traces upload --actions`",
+    "--actions": "File of actions",
     "--allow-draft": "Allow unsigned rules",
     "--categorical": "Columns of labels",
     "--decimal": "Decimal mark",
@@ -33,14 +33,16 @@ _FIELDS = {
 
 
 def sentence(message: object) -> str:
-    def field(option: re.Match[str]) -> str:
-        name = _FIELDS.get(option[0])
-        return option[0] if name is None else f"“{name}”" if name[0].isupper() else name
+    """A service's message, with the names of fields in place of options."""
 
-    text = re.sub(r"(?<![\w-])--[a-z-]+", field, str(message)).replace("`", "")
-    # A message that begins with a name keeps the name's spelling.
-    begins_plainly = re.match(r"(a|an|the|this|these|there|no|you|it|cannot|line|every|only|give) ", text)
-    return (text[0].upper() + text[1:] if begins_plainly else text).removesuffix(".") + "."
+    def field(option: re.Match[str]) -> str:
+        return f"“{_FIELDS[option[1]]}”" if option[1] in _FIELDS else option[0]
+
+    text = re.sub(r"(?<![\w-])(--[a-z-]+)( [A-Z]+\b)?", field, str(message))
+    # One that begins with a name keeps the name's spelling.
+    if re.match(r"(it|this|there) |[a-z]+ (?!is |has |was |cannot |cancelled )", text):
+        text = text[0].upper() + text[1:]
+    return re.sub(r"`([^`]*)`", r"“\1”", text).removesuffix(".") + "."
 
 
 def percent(share: float | None) -> str:
@@ -78,4 +80,4 @@ def state_text(state: Mapping[str, float | str | None]) -> str:
 
 
 def settings_text(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key} = {value}" for key, value in values.items() if value not in (None, "", [], {}))
+    return ", ".join(f"{key}={value}" for key, value in values.items() if value not in (None, "", [], {}))

@@ -103,8 +103,10 @@ class Bench:
         self._tabs.on_value_change(self._open_tab)
         action_map.on("pick", self._pick)
 
-    def _draft(self) -> RuleSet:
-        return RuleSet.parse(self._text)
+    async def _draft(self) -> RuleSet:
+        """From the browser itself, since an edit can be lost on the way when a connection drops."""
+        text = await self._editor.run_method("current", timeout=60)
+        return await asyncio.to_thread(RuleSet.parse, text or "")
 
     async def _open_tab(self) -> None:
         if self._tabs.value == "Play":
@@ -172,10 +174,12 @@ class Bench:
         )
         self._effects.classes(remove="outdated")
         self._agreement.text = percent(support and support.fidelity)
+        if support and self._evidence and (was := self._evidence.parent_fidelity) != support.fidelity:
+            self._agreement.text += f" (was {percent(was)})"
         self._changed.text = (
             percent(change.changed / change.rows) if change.changed is not None and change.rows else NOTHING
         )
-        self._size.text = f"{counted(len(rules.rules), 'rule')}, size {rules.size:,}"
+        self._size.text = f"{rules.size:,} in {counted(len(rules.rules), 'rule')}"
         self._playing.note_edit(rules)
         with self._changes.clear():
             aids.behaviour_changes(change)
@@ -243,6 +247,8 @@ def _explain(rules: RuleSet, state: picture.State) -> None:
         if banned:
             figure("They forbid", banned)
     indexes = fired.nonzero()[0].tolist()
-    quiet(f"{counted(len(indexes), 'rule')} {'applies' if len(indexes) == 1 else 'apply'} here.")
-    if indexes:
+    if not indexes:
+        quiet("No rule applies here.")
+    else:
+        quiet("This rule applies:" if len(indexes) == 1 else f"These {len(indexes):,} rules apply:")
         source_lines((str(rules.rules[i].line), rules.describe(i), "") for i in indexes[:_MOST_FIRED])

@@ -1,7 +1,6 @@
 """Measures rules on a trace again and again, evaluating only the conditions that are new."""
 
 import threading
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from handrail.rules.batch import settle
 from handrail.rules.diff import Diff, diff
 from handrail.rules.ruleset import RuleSet
 from handrail.rules.support import Behaviour, Bits, Support, packed, summed_support, trace_columns
+from handrail.rules.walking import names_in
 from handrail.traces.table import Trace
 
 MOST_ROWS = 2_000_000
@@ -40,35 +40,54 @@ class Evidence:
             trace.action_names,
             trace.categories,
         )
+        self.parent_fidelity: float | None = None
         self._parent = parent
         self._before: Behaviour | None = None
-        self._definitions: tuple[s.Statement, ...] = ()
+        self._setting: object = None
+        self._lets: dict[str, s.Expression] = {}
         self._fired: dict[tuple[s.Condition, bool], Bits] = {}
         self._measuring = threading.Lock()
 
     def measure(self, rules: RuleSet) -> tuple[Support, Diff]:
         """What `rule_support`, and `diff` against the parent, would give."""
         with self._measuring:
-            self._before = self._before or self._behaviour(self._parent)[1]
-            fired, now = self._behaviour(rules)
-        support = summed_support(rules, self.trace, [(slice(None), fired, now)])
+            if self._before is None:
+                support, self._before = self._support(self._parent)
+                self.parent_fidelity = support.fidelity
+            support, now = self._support(rules)
         return support, diff(self._parent, rules, self.trace, behaviours=(self._before, now))
 
-    def _behaviour(self, rules: RuleSet) -> tuple[list[Bits], Behaviour]:
-        named = (each for each in rules.document.statements if isinstance(each, s.Let | s.InnerSet))
-        definitions = (s.Features(rules.features), *(replace(each, comment=None) for each in named))
-        if definitions != self._definitions:
-            self._definitions, self._fired = definitions, {}
+    def _support(self, rules: RuleSet) -> tuple[Support, Behaviour]:
+        definitions = [each for each in rules.document.statements if isinstance(each, s.Let | s.InnerSet)]
+        self._forget_what_changed(rules.features, definitions)
         keys = [_key(rule) for rule in rules.rules]
         unknown = {key: rule for key, rule in zip(keys, rules.rules, strict=True) if key not in self._fired}
-        alone = RuleSet.from_document(s.Document((s.Actions(rules.actions), *definitions, *unknown.values())))
+        header = s.Features(rules.features), s.Actions(rules.actions)
+        alone = RuleSet.from_document(s.Document((*header, *definitions, *unknown.values())))
         known = self._fired | dict(zip(unknown, self._evaluate(alone), strict=True))
         fired, rows = [known[key] for key in keys], len(self.trace)
         self._fired = dict(zip(keys, fired, strict=True))
         settled = settle(
             rules.program, lambda i: np.unpackbits(fired[i].view(np.uint8), count=rows).view(bool), rows
         )
-        return fired, Behaviour(*settled)
+        behaviour = Behaviour(*settled)
+        return summed_support(rules, self.trace, [(slice(None), fired, behaviour)]), behaviour
+
+    def _forget_what_changed(self, features: tuple[str, ...], definitions: list[s.Let | s.InnerSet]) -> None:
+        """The same condition means something else once a name in it does."""
+        setting = features, [each for each in definitions if isinstance(each, s.InnerSet)]
+        lets = {each.name: each.value for each in definitions if isinstance(each, s.Let)}
+        changed: set[str] = set()
+        for name, value in lets.items():
+            if self._lets.get(name) != value or not changed.isdisjoint(names_in(value)):
+                changed.add(name)
+        if setting != self._setting:
+            self._fired = {}
+        elif changed:
+            self._fired = {
+                key: bits for key, bits in self._fired.items() if changed.isdisjoint(names_in(key[0]))
+            }
+        self._setting, self._lets = setting, lets
 
     def _evaluate(self, rules: RuleSet) -> list[Bits]:
         step = 64 * max(1, _BLOCK_WORDS // (len(rules.rules) + len(rules.actions)))

@@ -1,7 +1,7 @@
 """Playing the draft in an environment, through an evaluation job."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from nicegui import ui
@@ -23,7 +23,7 @@ _POLL_SECONDS = 0.25
 
 class Playing:
     def __init__(
-        self, visitor: Visitor, version: Record, parent: RuleSet, draft: Callable[[], RuleSet]
+        self, visitor: Visitor, version: Record, parent: RuleSet, draft: Callable[[], Awaitable[RuleSet]]
     ) -> None:
         self._visitor, self._version, self._parent, self._draft = visitor, version, parent, draft
         self._job: Record | None = None
@@ -60,7 +60,7 @@ class Playing:
                 await self._visitor.ask(lambda client: client.jobs.cancel(job.id))
 
     async def _play(self) -> None:
-        rules, environment = self._draft(), self._environment.id
+        rules, environment = await self._draft(), self._environment.id
         self._result.clear()
         self._played = None
         own = await self._evaluate(rules, environment)
@@ -75,7 +75,7 @@ class Playing:
                 figure("Return of these rules", mean_return(own))
                 if before:
                     figure(f"Of {self._version.ref}, from the same starts", mean_return(before))
-            episode_charts(own)
+            episode_charts(own, rules.actions)
         ui.run_javascript(f"getHtmlElement({self._result.id}).scrollIntoView({{block: 'nearest'}})")
 
     async def _evaluate(self, rules: RuleSet, environment: str) -> Record:

@@ -96,6 +96,9 @@ export default {
       else localStorage.removeItem(this.shelf);
     },
     // The rest of this group is called by the server.
+    current() {
+      return this.text.get();
+    },
     show(turn, { mistake, sheet, figures }) {
       if (turn !== this.turn) return;
       this.mistake = mistake;
@@ -107,6 +110,8 @@ export default {
       // Rows that are in step are left alone, so that no field changes under the fingers.
       else if (!this.inStep) this.adopt(sheet);
       this.inStep = !!sheet;
+      for (const part of sheet ? ["subjects", "actions"] : [])
+        if (JSON.stringify(sheet[part]) !== JSON.stringify(this.sheet[part])) this.sheet[part] = sheet[part];
     },
     async reveal(line, view = this.view) {
       const row = view === "rows" && this.$refs.rows.querySelector(`[data-line="${line}"]`);
@@ -130,9 +135,8 @@ export default {
         old.delete(likeness(row));
         return same ? Object.assign(same, { line: row.line }) : { ...row, key: ++this.keys };
       });
-      for (const part of ["subjects", "actions"])
-        if (JSON.stringify(sheet[part]) === JSON.stringify(this.sheet?.[part])) sheet[part] = this.sheet[part];
-      this.sheet = Object.assign(this.sheet ?? {}, sheet);
+      const { subjects, actions } = this.sheet ?? sheet;
+      this.sheet = Object.assign(this.sheet ?? {}, sheet, { subjects, actions });
     },
     write(change) {
       this.fromRows = true;

@@ -1,6 +1,6 @@
 """Saving the draft as a new version, and what happens when someone else saved first."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from nicegui import html, ui
 
@@ -28,7 +28,7 @@ class Saving:
         visitor: Visitor,
         version: Record,
         parent: RuleSet,
-        draft: Callable[[], RuleSet],
+        draft: Callable[[], Awaitable[RuleSet]],
         editor: ui.element,
     ) -> None:
         self._visitor, self._version, self._parent, self._draft = visitor, version, parent, draft
@@ -49,12 +49,12 @@ class Saving:
     async def _save(self) -> None:
         name = checked_name((self._name.value or "").strip())
         own = name == self._version.name
-        if own and self._draft().document == self._parent.document:
+        if own and (await self._draft()).document == self._parent.document:
             raise InvalidInput("nothing has changed yet: edit a rule, or give the copy another name")
         await self._push(name, self._version.version if own else 0)
 
     async def _push(self, name: str, newest: int) -> None:
-        rules, message, parent = self._draft(), self._message.value or "", self._version.ref
+        rules, message, parent = await self._draft(), self._message.value or "", self._version.ref
         try:
             saved = await self._visitor.ask(
                 lambda client: client.rules.push(

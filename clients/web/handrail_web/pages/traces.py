@@ -1,5 +1,7 @@
 """Stored traces: uploading one, and making rules from it."""
 
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -26,34 +28,31 @@ _ALGORITHMS = {
     "cn2-ordered": "A list: the first rule that applies decides (ordered CN2)",
     "ripper": "A list, from the rarest action up (RIPPER)",
 }
-_DROP_ZONE = """
+_UPLOADER = """
 <div class="drop">
   <span v-if="props.isUploading">Uploading, {{ props.uploadProgressLabel }}</span>
-  <template v-else>
-    <button type="button" class="button primary" @click="props.pickFiles">Choose a file</button>
-    or drop it here
-  </template>
+  <template v-else>LOOK</template>
   <q-uploader-add-trigger />
 </div>"""
+_DROP_ZONE = """
+<button type="button" class="button primary" @click="props.pickFiles">Choose a file</button>
+or drop it here"""
+_SECOND_FILE = """
+<button type="button" class="button" @click="props.pickFiles">File of actions</button>
+if they are in a file of their own"""
 
 
 class _Upload:
     def __init__(self, visitor: Visitor) -> None:
         self._visitor = visitor
         self._file: ui.upload.FileUpload | None = None
+        self._actions_file: ui.upload.FileUpload | None = None
         with card("Upload a trace"):
             quiet(
                 "A table with one row for each step: what was measured, and the action that was taken. "
                 "CSV, JSON, Parquet, NumPy and HDF5 files are read, and their columns are recognised."
             )
-            self._upload = ui.upload(auto_upload=True, max_file_size=LIMITS["bytes"], on_upload=self._receive)
-            self._upload.props("flat").add_slot("header", _DROP_ZONE)
-            self._upload.on_rejected(
-                lambda: setattr(self._problem, "text", "The file is empty, or too large.")
-            )
-            self._upload.on(
-                "failed", lambda: setattr(self._problem, "text", "The upload broke off. Try again."), []
-            )
+            self._uploader(_DROP_ZONE, self._receive)
             self._status, self._problem = notice(), notice(tone="problem")
             teams = [DEFAULT_TEAM if team == "*" else team for team in visitor.teams("author")]
             self._team = choice("Team", sorted(set(teams))).set_visibility(len(set(teams)) > 1)
@@ -65,7 +64,24 @@ class _Upload:
             assert options.parent_slot is not None
             self._details = options.parent_slot.parent
 
+    def _uploader(self, look: str, receive: Callable[[ui.upload.FileUpload], Awaitable[None]]) -> ui.upload:
+        def arrived(event: events.UploadEventArguments) -> Awaitable[None]:
+            upload.reset()
+            return receive(event.file)
+
+        upload = ui.upload(auto_upload=True, max_file_size=LIMITS["bytes"], on_upload=arrived)
+        upload.props("flat").add_slot("header", _UPLOADER.replace("LOOK", look))
+        upload.on_rejected(
+            lambda: self._problem.set_text(f"A file may have {LIMITS['bytes']:,} bytes at most.")
+        )
+        return upload.on("failed", lambda: self._problem.set_text("The upload broke off. Try again."), [])
+
+    async def _receive_actions(self, file: ui.upload.FileUpload) -> None:
+        self._actions_file, self._actions_name.text = file, f"The actions are taken from {file.name}."
+
     def _add_options(self) -> None:
+        self._uploader(_SECOND_FILE, self._receive_actions).classes("slim")
+        self._actions_name = quiet()
         with html.div().classes("values"):
             self._single = {
                 "action": text_field("Action column"),
@@ -94,11 +110,10 @@ class _Upload:
             action_bins=whole_number(self._bins),
         )
 
-    async def _receive(self, upload: events.UploadEventArguments) -> None:
-        self._file = upload.file
-        self._upload.reset()
+    async def _receive(self, file: ui.upload.FileUpload) -> None:
+        self._file = file
         with refusals_in(self._problem):
-            await self._store(upload.file)
+            await self._store(file)
         if self._problem.text:
             self._details.props("open")
 
@@ -118,6 +133,11 @@ class _Upload:
         try:
             with TemporaryDirectory() as folder:
                 await file.save(path := Path(folder, name_from(file.name[-100:])))
+                if actions := self._actions_file:
+                    await actions.save(
+                        second := Path(folder, "actions folder", name_from(actions.name[-100:]))
+                    )
+                    options = replace(options, actions_file=second)
                 stored = await self._visitor.ask(store)
         finally:
             self._status.text = ""
