@@ -169,3 +169,22 @@ def test_a_slot_that_cannot_be_seeded_and_takes_two_seconds_a_step(lab):
     result = lab.finish(100, max_env_steps=2)
     assert (result.env_steps, result.simulator.seeded) == (2, False)
     assert [episode["return"] for episode in result.episodes] == [2]
+
+
+def test_sarsa_on_a_simulator_gives_the_episodes_of_the_same_environment_in_process(lab):
+    lab.launch(sys.executable, ROOT / "examples/simulators/serve_cartpole.py")
+    eventually(lambda: lab.attached("cartpole"))
+    train = (
+        "train",
+        "--learner",
+        "sarsa",
+        "--set",
+        "episodes=40",
+        "--set",
+        "n_envs=1",
+        "--set",
+        "eval_freq=0",
+    )
+    outside, inside = (lab.site.json(*train, "--env", env) for env in ("sim:cartpole", "CartPole-v1"))
+    assert len(outside["episodes"]) == 40
+    assert (outside["episodes"], outside["final_return"]) == (inside["episodes"], inside["final_return"])
