@@ -3,8 +3,8 @@
     python benchmarks/predict_remote.py
 
 The rules are Orange's ordered CN2 on Circle, signed. The empty call goes to a bare Python server of each
-kind, threaded and asyncio on uvloop, with no token and no message; the quicker one is the baseline. Rounds alternate,
-the clock is wall time, and medians are shown.
+kind, threaded and asyncio on uvloop, with no token and no message; the quicker one is the baseline.
+Rounds alternate, the clock is wall time, and medians are shown.
 """
 
 import argparse

@@ -2,13 +2,15 @@
 
 import os
 import secrets
+import signal
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from redis import Redis, RedisError
-from rq import Queue, SimpleWorker
+from rq import Queue
+from rq.exceptions import DequeueTimeout
 from rq.serializers import JSONSerializer
 
 from handrail.errors import InvalidInput, Unavailable
@@ -31,7 +33,7 @@ def _connect(url: str, **options: Any) -> Redis:
     if url.startswith("rediss:") and (authority := os.environ.get("HANDRAIL_CA")):
         options["ssl_ca_certs"] = authority
     try:
-        redis = Redis.from_url(url, socket_connect_timeout=5, **options)
+        redis = Redis.from_url(url, socket_connect_timeout=5, socket_timeout=5, **options)
     except ValueError as error:
         raise InvalidInput("the Redis URL is not valid: write redis://HOST:PORT") from error
     with _reaching_redis():
@@ -46,7 +48,7 @@ def _queues(redis: Redis) -> list[Queue]:
 
 class RedisQueue:
     def __init__(self, url: str) -> None:
-        self._redis = _connect(url, socket_timeout=5)
+        self._redis = _connect(url)
         self._queues = _queues(self._redis)
 
     def offer(self, jobs: Mapping[str, str]) -> None:
@@ -72,63 +74,46 @@ def _job_id(delivery: str) -> str:
     return delivery.partition("_")[0]
 
 
-def _run(supervisor: Supervisor, delivery: Any) -> None:
-    """Takes only an id from a delivery. RQ would import and call whatever function Redis names."""
-    delivery.delete()
-    supervisor.run(_job_id(delivery.id))
+def _take(queues: list[Queue], seconds: int | None) -> str | None:
+    """Only an id. RQ's own worker would import and call whatever function Redis names."""
+    with _reaching_redis(), suppress(DequeueTimeout):
+        if found := Queue.dequeue_any(queues, seconds, queues[0].connection, serializer=JSONSerializer):
+            found[0].delete()
+            return _job_id(found[0].id)
+    return None
 
 
-class _Worker(SimpleWorker):
-    max_connection_wait_time = 2.0
-    supervisor: Supervisor
-    spare: Supervisor
-
-    def execute_job(self, job: Any, queue: Any) -> None:
-        self.set_state("busy")
-        ended = threading.Event()
-        beside = threading.Thread(target=self._run_quick_jobs, args=(ended,))
-        beside.start()
-        try:
-            _run(self.supervisor, job)
-        finally:
-            ended.set()
-            beside.join()
-        self.set_state("idle")
-
-    def _run_quick_jobs(self, ended: threading.Event) -> None:
-        """It polls, so an idle worker, which is blocked on the queue, is always served first."""
-        while not ended.wait(QUICK_WAIT_SECONDS):
-            with suppress(RedisError):
-                while not ended.is_set() and (
-                    found := Queue.dequeue_any(
-                        self.queues[:-1], None, self.connection, serializer=JSONSerializer
-                    )
-                ):
-                    _run(self.spare, found[0])
-
-    def request_stop(self, signum: Any, frame: Any) -> None:
-        self.supervisor.shut_down()
-        self.spare.shut_down()
-        if not (self.supervisor.busy or self.spare.busy):
-            raise SystemExit
-        self._stop_requested = True
+def _run_quick_jobs(spare: Supervisor, queues: list[Queue], ended: threading.Event) -> None:
+    """It polls, so an idle worker, which is blocked on the queue, is always served first."""
+    while not ended.wait(QUICK_WAIT_SECONDS):
+        with suppress(Unavailable):
+            while not (ended.is_set() or spare.shutting_down) and (id := _take(queues, None)):
+                spare.run(id)
 
 
 def work(url: str, registry: Connection) -> None:
-    """Run jobs until the process is told to stop: one at a time, and quick ones beside a long one."""
+    """Run jobs until SIGINT or SIGTERM: one at a time, and quick ones beside a long one."""
     supervisor, spare = Supervisor(registry), Supervisor(registry)
     supervisor.check_in()
-    redis = _connect(url, client_name=_WORKER_PREFIX + secrets.token_hex(6))
-    try:
-        # RQ leaves its loop on some Redis errors, such as a restart in mid-job.
-        while not supervisor.shutting_down:
-            worker = _Worker(
-                _queues(redis), connection=redis, serializer=JSONSerializer, prepare_for_work=False
-            )
-            worker.supervisor, worker.spare = supervisor, spare
-            try:
-                worker.work(logging_level="WARNING")
-            except RedisError as error:
-                supervisor.pause(f"Redis cannot be reached: {error}")
-    finally:
+    queues = _queues(_connect(url, client_name=_WORKER_PREFIX + secrets.token_hex(6)))
+
+    def shut_down(*_: object) -> None:
         supervisor.shut_down()
+        spare.shut_down()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, shut_down)
+    while not supervisor.shutting_down:
+        try:
+            id = _take(queues, 1)
+        except Unavailable as error:
+            supervisor.pause(str(error))
+            continue
+        if id is not None:
+            ended = threading.Event()
+            (beside := threading.Thread(target=_run_quick_jobs, args=(spare, queues[:-1], ended))).start()
+            try:
+                supervisor.run(id)
+            finally:
+                ended.set()
+                beside.join()

@@ -81,7 +81,6 @@ class Supervisor:
         self._local = local
         self._child: _JobProcess | None = None
         self._stopping = threading.Event()
-        self.busy = False
 
     @property
     def shutting_down(self) -> bool:
@@ -108,7 +107,6 @@ class Supervisor:
             raise NotPermitted("a worker needs a token from `handrail tokens create NAME --role worker`")
 
     def run(self, id: str) -> None:
-        self.busy = True
         try:
             claim = self._registry.call(pb.ClaimJobRequest(id=id))
             if claim.HasField("job"):
@@ -121,8 +119,6 @@ class Supervisor:
         except HandrailError as error:
             # The registry offers the job again, at once or when its lease has run out.
             self.pause(f"{id}: {error}")
-        finally:
-            self.busy = False
 
     def _attempt(self, claim: pb.ClaimJobResponse) -> str | None:
         """Returns why the job was given back, if it was."""
