@@ -4,6 +4,7 @@
 
 Each file gets a new server, which a small induction warms up. The time covers reading, uploading, storing,
 the job and its report. Memory is resident memory, with Python, its libraries and mapped files. Linux only.
+The table is the arrays of the stored trace: float32, but float64 from CSV, whose numbers are text.
 """
 
 import argparse
@@ -23,6 +24,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from handrail import Client
 from handrail.home import Home
 
 BLOCK = 10_000
@@ -45,7 +47,6 @@ def write(path, rows):
     else:
         table = pa.table(dict(zip(FEATURES, states.T, strict=True)) | beside)
         (pyarrow.csv.write_csv if path.suffix == ".csv" else pyarrow.parquet.write_table)(table, path)
-    return states.nbytes + sum(column.nbytes for column in beside.values())
 
 
 def resident(process):
@@ -82,13 +83,15 @@ def run(format, rows):
     with tempfile.TemporaryDirectory() as scratch:
         home, small, large = Home(Path(scratch, "home")), *(Path(scratch, f"{n}.{format}") for n in "sl")
         write(small, BLOCK)
-        table = write(large, rows)
+        write(large, rows)
         try:
             start(home, small).communicate()
             report, seconds, largest, together = measure(home, large)
+            assert report.get("rows") == rows, report
+            with Client(home=home.path) as client:
+                table = client.traces.load(report["trace"]).nbytes
         finally:
             home.stop_server()
-    assert report.get("rows") == rows, report
     memory = " | ".join(f"{peak / 1e6:.0f} MB ({peak / table:.1f}x)" for peak in (largest, together))
     return seconds, f"{table / 1e6:.0f} MB | {memory} | {report['size']} | {report['fidelity']:.1%}"
 

@@ -45,18 +45,10 @@ def refine(
     for stage, (searches, share, stride) in enumerate(_STAGES, 1):
         searches = int(np.clip(share * steps / (_EPISODES_FOR_A_SEARCH * trials.length), 1, searches))
         starts = list(islice(cycle(best), searches))
-        # Where one rule set starts several searches, each looks farther afield than the last.
-        # The race, too, must have its steps.
         each = min(share * steps, max(0, trials.left - _RACE * steps)) / searches
+        # Where one rule set starts several searches, each looks farther afield than the last.
         climbs = [
-            climb(
-                trials,
-                rules,
-                each,
-                stride * 2 ** starts[:place].count(rules),
-                random,
-                allowed,
-            )
+            climb(trials, rules, each, stride * 2 ** starts[:place].count(rules), random, allowed)
             for place, rules in enumerate(starts)
         ]
         found = [rules for done in climbs for rules in done.findings]
