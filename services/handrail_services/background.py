@@ -4,10 +4,10 @@ import sys
 
 from handrail.errors import HandrailError
 from handrail.home import Home
+from handrail.validation import validated
 from handrail_services.logs import start_logging
 from handrail_services.server import serve_in_background
 from handrail_services.settings import Settings
-from handrail_services.validation import validated
 
 if __name__ == "__main__":
     start_logging("warning")

@@ -43,9 +43,9 @@ PublicHosts = Annotated[
 def _settings(options: dict[str, Any]) -> Any:
     if find_spec("handrail_services") is None:
         raise Unavailable("this is handrail-client, which has no services: install the full `handrail`")
+    from handrail.validation import validated
     from handrail_services.logs import start_logging
     from handrail_services.settings import Settings
-    from handrail_services.validation import validated
 
     settings = validated(Settings, {name: value for name, value in options.items() if value is not None})
     start_logging(settings.log_level, settings.log_format)

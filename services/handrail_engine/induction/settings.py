@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from handrail.errors import InvalidInput
+from handrail.validation import validated
 
 
 class InductionSettings(BaseModel):
@@ -50,13 +50,4 @@ class InductionSettings(BaseModel):
     @classmethod
     def checked(cls, **values: Any) -> Self:
         """Build the settings, or raise a one-line InvalidInput."""
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            first = error.errors()[0]
-            if not first["loc"]:
-                raise InvalidInput(str(first["ctx"]["error"])) from None
-            name, remedy = first["loc"][0], first["msg"]
-            if first["type"] == "extra_forbidden":
-                remedy = f"the settings are {', '.join(cls.model_fields)}"
-            raise InvalidInput(f"cannot use {name}={first['input']!r}: {remedy}") from None
+        return validated(cls, values)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from handrail.errors import InvalidInput, LimitExceeded
+from handrail.errors import LimitExceeded
+from handrail.validation import validated
 
 MAX_PARAMETERS = 50_000_000
 MAX_ACTIVATIONS = 200_000_000
@@ -64,20 +64,7 @@ class LearnerSettings(BaseModel):
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
         """Settings from a user, with one line for the first fault."""
-        try:
-            return cls.model_validate(dict(values))
-        except ValidationError as error:
-            fault = error.errors()[0]
-        reason = fault["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
-        if not fault["loc"]:
-            raise InvalidInput(reason)
-        name = str(fault["loc"][0])
-        if fault["type"] != "extra_forbidden":
-            raise InvalidInput(f"the setting {name}={values[name]} is not valid: {reason}")
-        known = [field.alias or key for key, field in cls.model_fields.items()]
-        near = difflib.get_close_matches(name, known, n=1)
-        remedy = f"did you mean {near[0]}?" if near else f"the settings are {', '.join(known)}"
-        raise InvalidInput(f"there is no setting {name!r}: {remedy}")
+        return validated(cls, values)
 
 
 class DqnSettings(LearnerSettings):
