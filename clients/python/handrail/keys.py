@@ -3,6 +3,7 @@
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import asyncssh
 
@@ -21,7 +22,8 @@ def public_key(text: str) -> PublicKey:
     except (asyncssh.KeyImportError, ValueError) as error:
         raise InvalidInput("this is not an SSH public key: give a .pub file from ssh-keygen") from error
     algorithm = key.get_algorithm()
-    if algorithm == "ssh-dss" or (algorithm == "ssh-rsa" and key.pyca_key.key_size < _LEAST_RSA_BITS):
+    details: Any = key.pyca_key
+    if algorithm == "ssh-dss" or (algorithm == "ssh-rsa" and details.key_size < _LEAST_RSA_BITS):
         raise InvalidInput(f"this {algorithm} key is too weak: make one with `ssh-keygen -t ed25519`")
     return PublicKey(key.public_data)
 

@@ -21,9 +21,10 @@ JobId = Annotated[str, typer.Argument(metavar="RUN", help="The id of a run or an
 def flattened(job: Record) -> dict[str, Any]:
     """One level of keys, the same for a job that has not finished."""
     own = {key: value for key, value in job.items() if key != "result"}
+    result: dict[str, Any] = job.result
     if job.kind != "train":
-        return own | job.result
-    return {"run": job.id, **own, "policy": None, "final_return": None, "episodes": []} | job.result
+        return own | result
+    return {"run": job.id, **own, "policy": None, "final_return": None, "episodes": []} | result
 
 
 def described(job: Record) -> Iterator[str]:

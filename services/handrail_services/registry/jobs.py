@@ -1,6 +1,7 @@
 """Submitting, reading and stopping jobs."""
 
 import json
+from typing import Any
 
 from sqlalchemy import select
 
@@ -27,7 +28,7 @@ _WHOLE = WITH_RESULTS.add_columns(jobs.c.episodes_json)
 
 def describe(row: AnyRow) -> pb.Job:
     """Takes a row of any of the three queries above."""
-    values = row._asdict() | {"progress": pb.Progress.FromString(row.progress)}
+    values: dict[str, Any] = row._asdict() | {"progress": pb.Progress.FromString(row.progress)}
     if episodes := values.get("episodes_json"):
         values["result_json"] = json.dumps(json.loads(row.result_json) | {"episodes": json.loads(episodes)})
     return pb.Job(**{field.name: values.get(field.name) for field in pb.Job.DESCRIPTOR.fields})

@@ -82,7 +82,7 @@ def push(tx: Transaction, request: pb.PushRulesRequest) -> pb.PushRulesResponse:
         )
         parent = tx.first(same.order_by(versions.c.number.desc())) or last
     message = checked_text(request.message, "message")
-    row = add_version(tx, name, request.source, tx.caller.person, message, parent and parent.ref)
+    row = add_version(tx, name, request.source, tx.caller.person, message, parent.ref if parent else None)
     return pb.PushRulesResponse(rules=catalogue.describe(tx, row.number))
 
 

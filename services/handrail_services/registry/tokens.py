@@ -90,7 +90,7 @@ def carry_over(tx: Transaction, rows: Sequence[AnyRow]) -> None:
 
 def who_am_i(tx: Transaction, _: pb.WhoAmIRequest) -> pb.WhoAmIResponse:
     row = _by_name(tx, tx.caller.token)
-    return pb.WhoAmIResponse(identity=row and _describe(row))
+    return pb.WhoAmIResponse(identity=_describe(row) if row else None)
 
 
 def create(tx: Transaction, request: pb.CreateTokenRequest) -> pb.CreateTokenResponse:

@@ -44,7 +44,7 @@ class Guard:
         metrics.OPEN_CALLS.set_function(lambda: self.open_calls)
         calls = RateLimit(settings.calls_per_second, "calls")
         # A whole fleet of workers may share one token, and a refused report would lose a job.
-        self._limits = {ability: calls for ability in Ability if ability is not Ability.WORK}
+        self._limits = dict.fromkeys(set(Ability) - {Ability.WORK}, calls)
         self._limits[Ability.PREDICT] = RateLimit(settings.predictions_per_second, "Predict calls")
 
     def handlers(self, service: ServiceDescriptor, routes: Mapping[str, Route]) -> dict[str, Any]:
@@ -58,7 +58,7 @@ class Guard:
         return built
 
     async def _admit(self, route: Route, limit: RateLimit | None, context: Context) -> Caller:
-        for key, value in context.invocation_metadata() or ():  # type: ignore[misc,has-type]
+        for key, value in context.invocation_metadata() or ():
             if key == "authorization":
                 caller = await self._authenticate(str(value).removeprefix("Bearer "))
                 if (ability := route.ability) not in caller.abilities:

@@ -52,7 +52,7 @@ def drafts_allowed(kind: str, request: Any) -> bool:
     """A simulator may be a real plant, so only the caller can decide to play unsigned rules on it."""
     asked = bool(getattr(request, "allow_draft", False))
     # Training and evaluation pin a version, which the registry checks. Other jobs play rules that they make.
-    if not asked and (kind not in ("train", "evaluate") or getattr(request, "rules_text", "")):
+    if not asked and (kind not in ("train", "evaluate") or getattr(request, "rules_text", None)):
         raise NotApproved(
             f"this would play unsigned rules on {request.env.id}, which may be a real plant: "
             "give --allow-draft if that is safe"

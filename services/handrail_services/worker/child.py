@@ -79,8 +79,8 @@ def _finish(task: Task, outcome: Outcome, error: HandrailError | None = None) ->
         outputs=[
             pb.Output(kind=output.kind, details_json=to_json(output.details)) for output in outcome.outputs
         ],
-        error=error and str(error),
-        error_kind=error and status.kind_of(error),
+        error=str(error) if error else None,
+        error_kind=status.kind_of(error) if error else None,
     )
     _patiently(
         lambda: task.registry.connection.upload(request, [BytesIO(output.data) for output in outcome.outputs])

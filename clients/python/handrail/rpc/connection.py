@@ -74,7 +74,7 @@ class Connection:
 
     def credentials(self) -> tuple[str | None, str | None]:
         """The address and token that were given, for another process to connect in the same way."""
-        return self._address and self._address.url, self._token
+        return self._address.url if self._address else None, self._token
 
     def _linked(self) -> _Link:
         link = self._link

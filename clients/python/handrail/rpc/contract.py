@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
-from typing import IO
+from typing import IO, Any
 
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
@@ -42,7 +41,6 @@ def describe(method: MethodDescriptor) -> Method:
     )
 
 
-@cache
 def method_taking(request: type[Message]) -> Method:
     """buf's lint gives each method a request type of its own, in the same file."""
     services = request.DESCRIPTOR.file.services_by_name.values()
@@ -50,7 +48,7 @@ def method_taking(request: type[Message]) -> Method:
     return next(method for method in methods if method.request is request)
 
 
-def with_files(first: Message, files: Iterable[IO[bytes]]) -> Iterator[Message]:
+def with_files(first: Any, files: Iterable[IO[bytes]]) -> Iterator[Message]:
     """The messages of an upload: `first`, and then the files in chunks."""
     yield first
     for number, file in enumerate(files):

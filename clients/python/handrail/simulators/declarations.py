@@ -59,7 +59,7 @@ def complete(declaration: pb.Declaration) -> pb.Declaration:
     for feature in features:
         for side, unbounded in (("low", "-inf"), ("high", "inf")):
             if getattr(feature, side) == float(unbounded):
-                feature.ClearField(side)  # type: ignore[arg-type]
+                feature.ClearField(side)
         low, high = range_of(feature)
         if not (low <= high and low < float("inf") and high > float("-inf")):
             raise InvalidInput(f"{feature.name} has the empty range {low} to {high}: correct its bounds")

@@ -43,7 +43,7 @@ def _ranges(space: gymnasium.Space[Any]) -> Iterator[tuple[float, float]]:
 
 def _checked(make_env: MakeEnv) -> MakeEnv:
     def make() -> gymnasium.Env[Any, Any]:
-        made = make_env() if callable(make_env) else make_env
+        made: object = make_env() if callable(make_env) else make_env
         if made is make_env or not isinstance(made, gymnasium.Env):
             raise InvalidInput(
                 f"make_env {'is' if made is make_env else 'gave'} a {type(made).__name__}: "

@@ -11,7 +11,7 @@ from typing import Any
 
 import grpc
 from google.protobuf.message import Message
-from grpc._cython import cygrpc  # type: ignore[import-not-found,import-untyped,unused-ignore]
+from grpc._cython import cygrpc  # type: ignore[attr-defined]
 
 from handrail.rpc import status
 from handrail.rpc.connection import Connection

@@ -47,7 +47,9 @@ def _trace(source: str | None, reading: ReadOptions) -> Trace | None:
 
 
 def _state(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={'missing' if value is None else value}" for name, value in values.items())
+    from handrail.rules.printer import print_state
+
+    return print_state(values.items())
 
 
 def _findings(review: Review) -> Iterator[str]:
@@ -97,7 +99,7 @@ def check(
         lines += _support(support)
     if env is not None:
         client, settings = connect(), assignments(env_set, "--env-set")
-        options = {
+        options: dict[str, Any] = {
             "episodes": episodes,
             "seed": seed,
             "env_settings": settings,
