@@ -69,7 +69,9 @@ def move(tx: Transaction, request: pb.MoveAliasRequest) -> pb.MoveAliasResponse:
     target, alias = catalogue.find_to_change(tx, request.ref, Ability.WRITE), checked_alias(request.alias)
     current = _current(tx, target.name, alias)
     _check_expected(request, alias, current)
-    undo_to = current and (current.undo_to if current.version == target.version else current.number)
+    undo_to = None
+    if current is not None:
+        undo_to = current.undo_to if current.version == target.version else current.number
     return pb.MoveAliasResponse(move=_point(tx, "alias.move", alias, current, target, undo_to))
 
 
