@@ -145,8 +145,8 @@ class Adviser:
         )
         self.rules, self.interface = rules, interface
         self._decide = decide or rules.decide
-        self._columns = list(binding.columns)
-        self._in_order = self._columns == list(range(len(interface.features)))
+        self._columns = np.array(binding.columns, np.intp)
+        self._in_order = list(binding.columns) == list(range(len(interface.features)))
         # The last entry is what an abstention, -1, finds.
         self._plain = [*map(Advice, binding.actions), NO_ADVICE]
 
