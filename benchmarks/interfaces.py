@@ -51,7 +51,7 @@ def cases(home, client, scale):
     policy = jobs.wait(jobs.train(env, 2_000)).result.policy
     return {
         "Induce from a file": (
-            lambda: handrail_engine.induce(handrail.read_trace(csv)),
+            lambda: handrail_engine.induce((read := handrail.read_trace(csv)).states, read.actions),
             lambda: jobs.wait(jobs.induce(handrail.read_trace(csv), "induced")),
             f"induce {csv}",
         ),

@@ -111,9 +111,8 @@ def main():
                 cost_of_calls(client, registry)
                 start_worker()
                 time.sleep(2)
-        print(
-            f"The experiment: {times[0]:.1f} s on one worker, {times[1]:.1f} s on two: {times[0] / times[1]:.2f} x"
-        )
+        one, two = times
+        print(f"The experiment: {one:.1f} s on one worker, {two:.1f} s on two: {one / two:.2f} x")
 
 
 if __name__ == "__main__":
