@@ -67,7 +67,7 @@ def fit_orange(
         from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
     except ImportError as error:
         raise InvalidInput(
-            f"the orange engine needs Orange3 ({error}): pip install 'handrail[orange]'"
+            f"the orange engine needs Orange3 ({error}): in Handrail's folder, pip install '.[orange]'"
         ) from error
 
     def indexes(names: tuple[str, ...]) -> list[str]:
