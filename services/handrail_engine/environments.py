@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import difflib
 import importlib
-import json
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,6 +10,7 @@ from typing import Any
 import gymnasium
 
 from handrail.errors import InvalidInput
+from handrail.simulators.local import cause
 from handrail.spaces import describe_env
 
 
@@ -54,31 +53,3 @@ def make_env(
         env.close()
         raise type(error)(f"{name}: {error}") from None
     return env
-
-
-def cause(error: BaseException) -> str:
-    """An exception from an environment's own code, on one line."""
-    text = " ".join(str(error).split())
-    return text if isinstance(error, InvalidInput) else f"{type(error).__name__}: {text}".removesuffix(": ")
-
-
-def _typed(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    try:
-        return json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
-    except ValueError:
-        return value
-
-
-def _suggestion(name: str) -> str:
-    def stem(env_id: str) -> str:
-        return env_id.rpartition("/")[2].lower().split("-v")[0]
-
-    # Plain ids before the namespaced variants of the same task, and new versions before old.
-    known = sorted(gymnasium.registry.values(), key=lambda spec: (bool(spec.namespace), -(spec.version or 0)))
-    stems = difflib.get_close_matches(stem(name), {stem(spec.id) for spec in known}, cutoff=0.7)
-    near = [spec.id for close in stems for spec in known if stem(spec.id) == close]
-    if near:
-        return f"did you mean {' or '.join(near[:3])}?"
-    return "give a Gymnasium id, or list the module that registers yours in HANDRAIL_ENV_MODULES"

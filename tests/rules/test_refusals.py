@@ -191,6 +191,7 @@ TOO_MUCH = {
     "open quotes": (rule('"' + '\\"' * 45_000), "not closed"),
     "long name": (rule("y" * 90_000 + " > 0"), "unknown feature"),
     "long line": (rule("(" * 1_000_000), "100000 characters"),
+    "dense arithmetic": (HEAD + f"if x{'+x' * 100}>0 then left\n" * 4_000, "400000 names"),
     "lines": ("\n" * 1_000_000, "50000 lines"),
     "long weight": (HEAD + "if x > 0 then left weight " + "9" * 5000, "whole number"),
     "doubling names": (lets(100, "{0} + {0}"), "written out in full"),

@@ -3,6 +3,8 @@
 MAX_BYTES = 1 << 20
 MAX_LINES = 50_000
 MAX_LINE_LENGTH = 100_000
+MAX_WORDS = 400_000
+"""Names, numbers and symbols. Counting them is quick, and parsing them is not."""
 MAX_RULES = 10_000
 """In one set, switched-off ones included."""
 MAX_ACTIONS = 10_000

@@ -6,7 +6,7 @@ import re
 import unicodedata
 
 from handrail.errors import RuleSyntaxError
-from handrail.rules.limits import MAX_LINE_LENGTH, MAX_LINES
+from handrail.rules.limits import MAX_LINE_LENGTH, MAX_LINES, MAX_WORDS
 
 # Other keywords (`off`, `weight`, `end`, ...) stand where no name can, so they are ordinary names elsewhere.
 RESERVED = frozenset(
@@ -51,6 +51,7 @@ def screen_lines(lines: list[str]) -> None:
     """Refuse lines that are too many or too long, or that could look other than they run."""
     if len(lines) > MAX_LINES:
         raise RuleSyntaxError(f"a rule file may have at most {MAX_LINES} lines; shorten it", MAX_LINES + 1, 1)
+    words = 0
     for number, text in enumerate(lines, 1):
         if found := _HIDDEN_IN_LINE.search(text):
             problem = f"the hidden character {character_name(found[0])} could disguise the rules; delete it"
@@ -58,6 +59,9 @@ def screen_lines(lines: list[str]) -> None:
         if len(text) > MAX_LINE_LENGTH:
             problem = f"a line may have at most {MAX_LINE_LENGTH} characters; shorten it"
             raise RuleSyntaxError(problem, number, MAX_LINE_LENGTH + 1)
+        if (words := words + len(re.findall(r"[\w.]+|\S", text))) > MAX_WORDS:
+            problem = f"a rule file may have at most {MAX_WORDS} names, numbers and symbols; shorten it"
+            raise RuleSyntaxError(problem, number, 1)
 
 
 def appearance(name: str) -> str:
