@@ -38,6 +38,16 @@ SHAPES = {
     "64x64": {"net_arch": [64, 64], "batch_size": 32, "train_freq": 1},
     "256x256": {"net_arch": [256, 256], "batch_size": 64, "train_freq": 2},
 }
+PLAIN = {
+    "loss": "huber",
+    "double_q": False,
+    "dueling": False,
+    "scale_observations": False,
+    "learning_rate_decay": 0,
+    "exploration_repeat": 1,
+    "eval_freq": 0,
+}
+"""Turns off what Stable-Baselines3's DQN does not have."""
 TARGETS = {"10x10": 30, "64x64": 30, "256x256": 4}
 
 
@@ -45,9 +55,9 @@ def cartpole():
     return gymnasium.make("CartPole-v1")
 
 
-def train_handrail(shape, steps, seed):
+def train_handrail(shape, steps, seed, others=PLAIN):
     """Gives the greedy policy, as a function of rows of states, and the training episodes' returns."""
-    settings = DqnSettings(**SHARED, **SHAPES[shape])
+    settings = DqnSettings(**SHARED, **SHAPES[shape], **others)
     training = train(LocalSlots(cartpole), steps=steps, seed=seed, settings=settings, evaluation_episodes=0)
     return training.policy.act_batch, [episode["return"] for episode in training.episodes]
 

@@ -66,8 +66,7 @@ class Steering:
     - `extra-action`: one more choice, which plays the advice.
     - `value-bonus`: `bonus` is added to the value of the advised action.
     - `extra-variable`: one more input for each action, which is 1 for the advised one.
-    - `guided`: one more output, the learned gain of following the rules, which is added to the value of the
-      advised action. Another action is played only if it is worth more than that by `margin`.
+    - `guided`: another action than the advised one is played only if it is worth more by `margin`.
     """
 
     mode: str | None
@@ -90,7 +89,7 @@ class Steering:
 
     @property
     def outputs(self) -> int:
-        return self.choices + (self.mode == "guided")
+        return self.choices
 
     def inputs(self, state: Row, advice: Advice) -> Row:
         if self.mode != "extra-variable":
@@ -103,20 +102,15 @@ class Steering:
 
     def worth(self, outputs: list[float], advice: Advice) -> list[float]:
         """The value of each choice, as a new list. This is what a learner fits to the return."""
-        guided = self.mode == "guided"
-        values = outputs[:-1] if guided else outputs.copy()
+        values = outputs.copy()
         if advice.action != ABSTAIN:
-            values[advice.action] += outputs[-1] if guided else self.bonus
+            values[advice.action] += self.bonus
         return values
-
-    def taught(self, choice: int, advice: Advice) -> tuple[int, ...]:
-        """The outputs that add up to the worth of a choice, and so learn from its step."""
-        return (choice, self.actions) if self.mode == "guided" and choice == advice.action else (choice,)
 
     def best(self, outputs: list[float], advice: Advice) -> int:
         """The greedy choice."""
         if advice.action == ABSTAIN:
-            return advice.best(outputs[:-1] if self.mode == "guided" else outputs)
+            return advice.best(outputs)
         values = self.worth(outputs, advice)
         values[advice.action] += self.margin
         return advice.best(values)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 from typing import Any
 
@@ -23,13 +24,17 @@ class Coach:
         self, adviser: Adviser | None, steering: Steering, settings: LearnerSettings, seed: int
     ) -> None:
         self._adviser, self._steering = adviser, steering
-        self._forced = settings.forced_episodes
+        self._forced, self._repeat = settings.forced_episodes, settings.exploration_repeat
+        # Holds are log-uniform, so they try every time scale alike.
+        self._mean_hold = self._repeat + 1 - math.lgamma(self._repeat + 2) / math.log(self._repeat + 1)
         self._random = random.Random(seed)
-        self._begun = 0
+        self._begun, self._in_the_dark = 0, False
         self._led: set[int] = set()
+        self._held: dict[int, list[int]] = {}
 
     def begin(self, episode: Episode) -> None:
         self._begun += 1
+        self._held.pop(episode.slot, None)
         (self._led.add if self._begun <= self._forced else self._led.discard)(episode.slot)
 
     def look(self, episode: Episode) -> Turn:
@@ -48,18 +53,34 @@ class Coach:
 
     def finish(self, episode: Episode) -> None:
         """Told of each episode that was played to its end."""
+        # Cut off, with the same cost at every step: dithering has found nothing to learn from.
+        flat = episode.reward <= 0 and math.isclose(episode.total, episode.reward * episode.length)
+        self._in_the_dark = flat and not episode.terminated
 
     def state(self) -> dict[str, Any]:
-        return {"random": self._random.getstate()[1], "begun": self._begun}
+        return {"random": self._random.getstate()[1], "begun": self._begun, "dark": self._in_the_dark}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._random.setstate((self._random.VERSION, tuple(state["random"]), None))
-        self._begun = state["begun"]
+        self._begun, self._in_the_dark = state["begun"], state["dark"]
 
     def _choose(self, episode: Episode, turn: Turn, outputs: list[float], exploration: float) -> int:
-        advice = turn.advice
-        if advice.action != ABSTAIN and episode.slot in self._led:
-            return self._steering.following(advice)
-        if self._random.random() < exploration:
-            return advice.random(self._steering.choices, self._random.random())
-        return self._steering.best(outputs, advice)
+        if episode.slot in self._led and turn.advice.action != ABSTAIN:
+            return self._steering.following(turn.advice)
+        choice = self._explore(episode.slot, turn, exploration)
+        return self._steering.best(outputs, turn.advice) if choice is None else choice
+
+    def _explore(self, slot: int, turn: Turn, share: float) -> int | None:
+        """A random choice, at this share of the steps. In the dark, each is held for a while."""
+        held = self._held.get(slot)
+        if not held or (choice := held.pop()) in turn.advice.forbidden:
+            holding = self._in_the_dark and self._repeat > 1
+            if self._random.random() >= (
+                share / (share + self._mean_hold * (1 - share)) if holding else share
+            ):
+                return None
+            choice = turn.advice.random(self._steering.choices, self._random.random())
+            if holding:
+                self._held[slot] = [choice] * (int((self._repeat + 1) ** self._random.random()) - 1)
+        turn.explored = True
+        return choice

@@ -12,7 +12,7 @@ from handrail.errors import InvalidInput, JobFailed
 from handrail.policies import Layer, Policy
 from handrail.spaces import Row
 from handrail_engine.episodes import Episode
-from handrail_engine.learning.head_start import continued_layers, preload
+from handrail_engine.learning.head_start import continued_layers, preload, with_mean_output
 from handrail_engine.learning.learner import Setup, Turn
 from handrail_engine.learning.loop import Training, run
 from handrail_engine.learning.network import Weights, initial_layers, make_network
@@ -20,6 +20,10 @@ from handrail_engine.learning.replay import Replay
 from handrail_engine.learning.scaling import fitted, rescaled
 from handrail_engine.learning.settings import DqnSettings
 from handrail_engine.slots import Slots
+
+RESCALE_GROWTH = 1.25
+"""The scaling is fitted again each time that the steps seen have grown by this factor."""
+IMITATION_WEIGHT, IMITATION_MARGIN = 0.1, 0.3
 
 
 def train(slots: Slots, *, settings: DqnSettings = DqnSettings(), **options: Any) -> Training:  # noqa: B008
@@ -48,7 +52,7 @@ class Dqn:
                 update={"net_arch": tuple(len(layer.bias) for layer in layers[:-1])}
             )
             settings.check_size(inputs, steering.outputs, remembered)
-            layers = _with_level(layers, steering.choices) if settings.dueling else layers
+            layers = with_mean_output(layers) if settings.dueling else layers
         self._setup, self._settings = setup, settings.model_copy(update={"n_envs": setup.slots})
         self._network = make_network(layers, settings, steering)
 
@@ -62,6 +66,7 @@ class Dqn:
         self._target_rounds = max(1, settings.target_update_interval // setup.slots)
         self._latest = [-1] * setup.slots  # The replay's number for each slot's latest step.
         self._rounds = self._learned_at = self._scaled_at = 0
+        self._started = setup.start_from is not None
         self._centre, self._gain = self._replay.scaling.astype(np.float64)
         self.exploration = _exploration(settings, setup.steps, self._starts, setup.start_from is not None)
 
@@ -79,7 +84,8 @@ class Dqn:
             following.inputs,
             turn.advice,
             following.advice,
-            self._latest[episode.slot] if episode.length > 1 else -1,
+            # A return stops short of a random choice, whose rewards say nothing about the greedy policy.
+            self._latest[episode.slot] if episode.length > 1 and not turn.explored else -1,
         )
 
     def learn(self, step: int, imitation: float, go_on: Callable[[], bool]) -> None:
@@ -93,12 +99,18 @@ class Dqn:
         self._learned_at = step
         if step <= self._starts or not replay.added:
             return
-        if settings.scale_observations and replay.added > 1.25 * self._scaled_at:
-            self._rescale()
+        if not self._started:
+            self._start()
+        if settings.scale_observations and replay.added > RESCALE_GROWTH * self._scaled_at:
+            self._rescale(keep_values=True)
+        if settings.learning_rate_decay:
+            fallen = settings.learning_rate_decay * step / self._setup.steps
+            network.set_learning_rate(settings.learning_rate * (1 - fallen))
+        weight, margin = IMITATION_WEIGHT * imitation, IMITATION_MARGIN * imitation
         for update in range(updates):
             if update and not go_on():
                 break
-            if not math.isfinite(network.learn(replay.sample(), 0.1 * imitation, 0.1)):
+            if not math.isfinite(network.learn(replay.sample(), weight, margin)):
                 raise JobFailed(
                     f"training diverged at step {step}: lower learning_rate, "
                     "or scale the environment's features and rewards"
@@ -109,7 +121,7 @@ class Dqn:
         setup, steering = self._setup, self._setup.steering
         layers = rescaled(self._network.layers(), self._replay.scaling, None)
         if self._settings.dueling:
-            layers = _without_level(layers, steering.choices)
+            layers = _without_level(layers)
         metadata = {"learner": "dqn", "settings": self._settings.model_dump(mode="json")}
         rules = setup.adviser.rules if setup.adviser else None
         return Policy(tuple(layers), setup.interface, rules, steering.mode, metadata, steering.bonus)
@@ -121,7 +133,7 @@ class Dqn:
             "rows": replay.rows[: replay.added],
             "scaling": replay.scaling,
             "replay": [replay.added, replay.drawn],
-            "counters": [self._rounds, self._learned_at, self._scaled_at],
+            "counters": [self._rounds, self._learned_at, self._scaled_at, self._started],
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -132,13 +144,24 @@ class Dqn:
         replay.rows[: len(state["rows"])], replay.scaling = state["rows"], state["scaling"].copy()
         self._centre, self._gain = replay.scaling.astype(np.float64)
         replay.added, replay.drawn = state["replay"]
-        self._rounds, self._learned_at, self._scaled_at = state["counters"]
+        self._rounds, self._learned_at, self._scaled_at, self._started = state["counters"]
 
-    def _rescale(self) -> None:
-        """Fit the scaling to the replay. A network that has learned anything keeps its values."""
+    def _start(self) -> None:
+        """Fit a new network to the size of the features and of the returns, before its first update."""
+        if self._settings.scale_observations:
+            self._rescale(keep_values=False)
+        if self._settings.dueling:
+            # While values climb to their level, whichever actions are played most would seem the best.
+            weights, level = self._network.weights(), self._replay.mean_value()
+            for layers in (weights.online, weights.target):
+                layers[-1].bias[-1] += level
+            self._network.load(weights)
+        self._started = True
+
+    def _rescale(self, keep_values: bool) -> None:
         replay, weights = self._replay, self._network.weights()
         old, replay.scaling = replay.scaling, fitted(replay.states, len(self._setup.interface.features))
-        if weights.updates or self._setup.start_from is not None:
+        if keep_values:
             online, target = (
                 rescaled(layers, old, replay.scaling) for layers in (weights.online, weights.target)
             )
@@ -147,18 +170,9 @@ class Dqn:
         self._scaled_at = replay.added
 
 
-def _with_level(layers: Sequence[Layer], choices: int) -> list[Layer]:
-    """Dueling layers that compute what these plain ones do."""
-    last = Layer(
-        *(np.concatenate([array, array[:choices].mean(axis=0, keepdims=True)]) for array in layers[-1])
-    )
-    return [*layers[:-1], last]
-
-
-def _without_level(layers: Sequence[Layer], choices: int) -> list[Layer]:
-    last = Layer(*(array[:-1].copy() for array in layers[-1]))
-    for plain, dueling in zip(last, layers[-1], strict=True):
-        plain[:choices] += dueling[-1] - dueling[:choices].mean(axis=0)
+def _without_level(layers: Sequence[Layer]) -> list[Layer]:
+    """Plain layers that compute what these dueling ones do."""
+    last = Layer(*(array[:-1] - array[:-1].mean(axis=0) + array[-1] for array in layers[-1]))
     return [*layers[:-1], last]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Any
 
 from handrail.policies import Policy
@@ -20,6 +20,8 @@ FINALISTS = 3
 PLAYOFF_SHARE = 0.3
 """Of the steps allowed for evaluation."""
 PLAYOFF_EPISODES = 100
+CLEAR_GAIN = 0.05
+"""Of the range of a run's evaluations: what counts as better where too few episodes show the noise."""
 MOST_WAITING_NUMBERS = 50_000_000
 
 
@@ -27,11 +29,12 @@ MOST_WAITING_NUMBERS = 50_000_000
 class _Candidate:
     step: int
     policy: Policy
-    returns: list[float]
+    returns: dict[int, float]
+    """By seed."""
 
     @property
     def rank(self) -> tuple[float, int]:
-        return fmean(self.returns), self.step
+        return fmean(self.returns.values()), self.step
 
 
 class Examiner:
@@ -69,7 +72,7 @@ class Examiner:
                 return
         taken = policy()
         if len(self.waiting) * sum(layer.weight.size for layer in taken.layers) <= MOST_WAITING_NUMBERS:
-            self.waiting.append(_Candidate(step, taken, []))
+            self.waiting.append(_Candidate(step, taken, {}))
 
     def examine(self) -> None:
         """Play the waiting policies. Every slot must be free."""
@@ -91,7 +94,7 @@ class Examiner:
             return step, last
         self.waiting = [each for each in self.waiting if each.step < step]
         if all(each.step < step for each in self._best):
-            self.waiting.append(_Candidate(step, last, []))
+            self.waiting.append(_Candidate(step, last, {}))
         self.examine()
         # With no measure of the last policy, nothing shows that an earlier one is better.
         if not self._settings.keep_best or all(each.step < step for each in self._best):
@@ -104,11 +107,12 @@ class Examiner:
             for candidate in self._best:
                 self._play(candidate, seeds)
         best = max(self._best, key=lambda each: each.rank)
-        return best.step, best.policy
+        latest = max(self._best, key=lambda each: each.step)
+        return (best.step, best.policy) if self._beats(best, latest) else (step, last)
 
     def state(self) -> dict[str, Any]:
         def stored(candidates: list[_Candidate]) -> list[Any]:
-            return [(each.step, each.policy.to_bytes(), each.returns) for each in candidates]
+            return [(each.step, each.policy.to_bytes(), [*each.returns.items()]) for each in candidates]
 
         numbers = self.evaluations, self.spent, self.due, self._length
         return {"numbers": numbers, "best": stored(self._best), "waiting": stored(self.waiting)}
@@ -116,9 +120,22 @@ class Examiner:
     def restore(self, state: dict[str, Any]) -> None:
         self.evaluations, self.spent, self.due, self._length = state["numbers"]
         self._best, self.waiting = (
-            [_Candidate(step, Policy.from_bytes(policy), returns) for step, policy, returns in state[name]]
+            [
+                _Candidate(step, Policy.from_bytes(policy), dict(returns))
+                for step, policy, returns in state[name]
+            ]
             for name in ("best", "waiting")
         )
+
+    def _beats(self, earlier: _Candidate, latest: _Candidate) -> bool:
+        """Whether by more than noise. An early policy that passed a few episodes may fail on others."""
+        gains = [
+            earlier.returns[seed] - latest.returns[seed] for seed in earlier.returns if seed in latest.returns
+        ]
+        if len(gains) >= 3:
+            return fmean(gains) > stdev(gains) / math.sqrt(len(gains))
+        curve = [evaluation["return"] for evaluation in self.evaluations]
+        return fmean(gains) > CLEAR_GAIN * (max(curve) - min(curve))
 
     def _play(self, candidate: _Candidate, seeds: list[int]) -> bool:
         """Add the returns of these episodes, unless they cannot all be finished."""
@@ -132,6 +149,6 @@ class Examiner:
         self.spent += played.env_steps
         if len(played.returns) < len(seeds):
             return False
-        candidate.returns += played.returns
+        candidate.returns.update(zip(seeds, played.returns, strict=True))
         self._length = fmean(played.lengths)
         return True

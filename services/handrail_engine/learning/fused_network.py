@@ -48,7 +48,7 @@ class FusedNetwork:
         self._max_norm = settings.max_grad_norm or math.inf
         self._choices, self._dueling = steering.choices, settings.dueling
         self._plan = plan = np.zeros(update.PLAN, np.float32)
-        plan[update.CHOICES], plan[update.GUIDED] = steering.choices, steering.mode == "guided"
+        plan[update.CHOICES] = steering.choices
         plan[update.DUELING], plan[update.DOUBLE] = settings.dueling, settings.double_q
         plan[update.BONUS], plan[update.LEARNING_RATE] = steering.bonus, settings.learning_rate
         plan[update.MAX_NORM], plan[update.MAX_ERROR] = (
@@ -103,6 +103,9 @@ class FusedNetwork:
             self._memory, self._layout, self._plan, batch, self._updates, imitation, margin
         )
         return self._norm
+
+    def set_learning_rate(self, rate: float) -> None:
+        self._plan[update.LEARNING_RATE] = rate
 
     def update_target(self) -> None:
         if self._tau == 1:

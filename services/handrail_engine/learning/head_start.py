@@ -27,12 +27,14 @@ def continued_layers(policy: Policy, interface: Interface, steering: Steering) -
         return layers
     layers[0] = Layer(np.pad(layers[0].weight, [(0, 0), (0, steering.extra_inputs)]), layers[0].bias)
     if steering.outputs > steering.actions:
-        # An extra action starts at the mean of the real ones: on their scale, yet not preferred untried.
-        share = np.float32(steering.mode == "extra-action")
-        layers[-1] = Layer(
-            *(np.concatenate([array, share * array.mean(axis=0, keepdims=True)]) for array in layers[-1])
-        )
+        # The mean of the real actions' values: on their scale, yet never preferred before it is tried.
+        layers = with_mean_output(layers)
     return layers
+
+
+def with_mean_output(layers: list[Layer]) -> list[Layer]:
+    last = Layer(*(np.concatenate([array, array.mean(axis=0, keepdims=True)]) for array in layers[-1]))
+    return [*layers[:-1], last]
 
 
 def preload(

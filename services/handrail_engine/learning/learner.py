@@ -36,13 +36,15 @@ class Turn:
     advice: Advice
     choice: int = 0
     """Set when it is played."""
+    explored: bool = False
+    """Whether the choice was random."""
 
 
 class Learner(Protocol):
     """Learns the worth of each choice: `steering.worth(outputs, turn.advice)[turn.choice]`.
 
-    A step teaches the outputs `steering.taught(turn.choice, turn.advice)`. The greedy choice to bootstrap
-    from is `turn.advice.best(worths)`, which leaves out forbidden actions. So no learner tests the mode.
+    The greedy choice to bootstrap from is `turn.advice.best(worths)`, which leaves out forbidden actions.
+    So no learner tests the mode.
     """
 
     def outputs(self, inputs: Sequence[Row]) -> list[list[float]]:
@@ -61,7 +63,7 @@ class Learner(Protocol):
     def learn(self, step: int, imitation: float, go_on: Callable[[], bool]) -> None:
         """Called after each round of steps. Long work should end early once `go_on` is False.
 
-        `imitation`, from 0 to 1, is how much `guided` would have advised actions favoured. It may be ignored.
+        `imitation` is how much `guided` would have advised actions favoured, in rewards. It may be ignored.
         """
 
     def policy(self) -> Policy:

@@ -45,6 +45,8 @@ class Network(Protocol):
         short of beating every other by `margin`.
         """
 
+    def set_learning_rate(self, rate: float) -> None: ...
+
     def update_target(self) -> None:
         """Move the target network by `tau` towards this one."""
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from handrail.advice import NO_ADVICE, Advice
 from handrail.spaces import Row
-from handrail_engine.learning.kernels.transitions import STATE, Batch, gather, write
+from handrail_engine.learning.kernels.transitions import DISCOUNT, REWARD, STATE, Batch, gather, write
 from handrail_engine.learning.settings import DqnSettings
 
 
@@ -58,6 +58,11 @@ class Replay:
         """A batch, which the next call overwrites."""
         self.drawn = gather(self.rows, self.added, self._n_steps, self.scaling, self._batch, self.drawn)
         return self._batch
+
+    def mean_value(self) -> float:
+        """The one value that best fits all the stored steps. Its horizon is no longer than they are."""
+        rows = self.rows[: self.added]
+        return float(rows[:, REWARD].mean() / max(1 - rows[:, DISCOUNT].mean(), 1 / len(rows)))
 
     @property
     def states(self) -> Batch:

@@ -18,7 +18,6 @@ from handrail_engine.learning.head_start import continued_layers
 from handrail_engine.learning.learner import Setup, Turn
 from handrail_engine.learning.loop import Training, run
 from handrail_engine.learning.sarsa_basis import lay_out
-from handrail_engine.learning.sarsa_kernels.steps import NO_OUTPUT
 from handrail_engine.learning.sarsa_settings import SarsaSettings
 from handrail_engine.learning.sarsa_table import Table
 from handrail_engine.slots import Slots
@@ -43,7 +42,7 @@ class Sarsa:
         self._ahead: dict[
             int, list[float]
         ] = {}  # The outputs that `observe` found, by the id of their inputs.
-        self._bias = settings.initial_value * (np.arange(setup.steering.outputs) < setup.steering.choices)
+        self._bias = np.full(setup.steering.outputs, settings.initial_value, np.float64)
         self._wandering = settings.exploration_fraction > 0 and setup.start_from is None
         self._episodes, self._earned = 0, 0.0
         if setup.start_from is not None:
@@ -124,11 +123,9 @@ class Sarsa:
         else:
             self._use(Lattice(**state["lattice"]), state["weight"])
 
-    def _lesson_of(self, choice: int, advice: Advice) -> tuple[int, int, float]:
-        """The one or two outputs that add up to a choice's worth, and that worth with no weights."""
-        steering = self._setup.steering
-        output, twin, *_ = *steering.taught(choice, advice), NO_OUTPUT
-        return output, twin, steering.worth(self._bias.tolist(), advice)[choice]
+    def _lesson_of(self, choice: int, advice: Advice) -> tuple[int, float]:
+        """A choice, and its worth with no weights."""
+        return choice, self._setup.steering.worth(self._bias.tolist(), advice)[choice]
 
     def _lattice(self) -> Lattice:
         features = len(self._setup.interface.features)

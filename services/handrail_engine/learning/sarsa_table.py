@@ -56,10 +56,10 @@ class Table:
         return self._outputs.tolist()  # type: ignore[no-any-return]
 
     def step(
-        self, slot: int, at: int, lesson: tuple[int, int, float], reward: float, following: Row
+        self, slot: int, at: int, lesson: tuple[int, float], reward: float, following: Row
     ) -> list[float]:
         """Note the lesson and reward of visit `at`, learn from the visit before, and value the next one."""
-        output, twin, constant = lesson
+        output, constant = lesson
         used = steps.step(
             self._memory,
             self._visits,
@@ -69,7 +69,6 @@ class Table:
             slot,
             at,
             output,
-            twin,
             constant,
             reward,
         )

@@ -23,6 +23,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "thesis": {
         "net_arch": (10, 10),
         "learning_rate": 0.001,
+        "learning_rate_decay": 0.0,
         "gamma": 0.9,
         "buffer_size": 2000,
         "batch_size": 32,
@@ -38,6 +39,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "double_q": False,
         "dueling": False,
         "scale_observations": False,
+        "exploration_repeat": 1,
         "keep_best": False,
     }
 }
@@ -49,6 +51,7 @@ class LearnerSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     n_envs: int = Field(default=1, ge=1, le=1024)
+    exploration_repeat: int = Field(default=1, ge=1, le=10_000)
     forced_episodes: int = Field(default=0, ge=0)
     value_bonus: float = Field(default=10.0, ge=-1e9, le=1e9)
     eval_freq: int | None = Field(default=None, ge=0)
@@ -72,25 +75,27 @@ class DqnSettings(LearnerSettings):
 
     preset: Literal["thesis"] | None = None
     net_arch: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field(default=(64, 64), max_length=16)
-    learning_rate: float = Field(default=0.001, gt=0, le=1)
+    learning_rate: float = Field(default=0.002, gt=0, le=1)
+    learning_rate_decay: Share = 0.9
     buffer_size: int = Field(default=100_000, ge=1, le=100_000_000)
     learning_starts: int = Field(default=500, ge=0)
     batch_size: int = Field(default=32, ge=1, le=65_536)
     tau: float = Field(default=1.0, gt=0, le=1)
     gamma: Share = 0.99
-    n_steps: int = Field(default=5, ge=1, le=1000)
+    n_steps: int = Field(default=12, ge=1, le=1000)
     train_freq: int = Field(default=1, ge=1)
     gradient_steps: int = Field(default=-1, ge=-1, le=100_000)
-    target_update_interval: int = Field(default=250, ge=1)
+    target_update_interval: int = Field(default=150, ge=1)
     exploration_fraction: Share = 0.2
     exploration_initial_eps: Share | None = None
     """None is 1, or `exploration_final_eps` when continuing a policy."""
     exploration_final_eps: Share = 0.05
+    exploration_repeat: int = Field(default=60, ge=1, le=10_000)
     max_grad_norm: Annotated[float, Field(gt=0)] | None = 10.0
-    loss: Literal["huber", "squared"] = "huber"
+    loss: Literal["huber", "squared"] = "squared"
     double_q: bool = True
-    dueling: bool = False
-    scale_observations: bool = False
+    dueling: bool = True
+    scale_observations: bool = True
     backend: Literal["auto", "numba", "torch"] = "auto"
     device: str = "auto"
 

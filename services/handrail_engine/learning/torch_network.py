@@ -73,6 +73,9 @@ class TorchNetwork:
         self._adam.step()
         return float(norm)
 
+    def set_learning_rate(self, rate: float) -> None:
+        self._adam.param_groups[0]["lr"] = rate
+
     @torch.no_grad()
     def update_target(self) -> None:
         for target, online in zip(self._target.parameters(), self._online.parameters(), strict=True):
@@ -109,14 +112,12 @@ class TorchNetwork:
         outputs: torch.Tensor = network(states)
         if not self._settings.dueling:
             return outputs
-        values, gains, level = outputs.tensor_split([self._steering.choices, -1], dim=1)
-        return torch.cat([values - values.mean(dim=1, keepdim=True) + level, gains], dim=1)
+        values, level = outputs[:, :-1], outputs[:, -1:]
+        return values - values.mean(dim=1, keepdim=True) + level
 
     def _worth(self, network: nn.Module, states: torch.Tensor, advised: torch.Tensor) -> torch.Tensor:
         """`Steering.worth` for a batch."""
-        outputs, steering = self._outputs(network, states), self._steering
-        gain = outputs[:, -1:] if steering.mode == "guided" else steering.bonus
-        return outputs[:, : steering.choices] + gain * advised
+        return self._outputs(network, states) + self._steering.bonus * advised
 
 
 def _device(name: str) -> torch.device:

@@ -36,8 +36,8 @@ from handrail_engine.learning.kernels.transitions import (
     Batch,
 )
 
-PLAN = 8
-CHOICES, GUIDED, DUELING, DOUBLE, BONUS, LEARNING_RATE, MAX_NORM, MAX_ERROR = range(PLAN)
+PLAN = 7
+CHOICES, DUELING, DOUBLE, BONUS, LEARNING_RATE, MAX_NORM, MAX_ERROR = range(PLAN)
 """The numbers of a plan, which stay the same for a whole run. A MAX_ERROR of 1 gives the Huber loss."""
 
 
@@ -57,12 +57,11 @@ def _value(
         for choice in range(choices):
             for sample in range(width):
                 values[np.uint64(choice * width + sample)] += levels[sample]
-    if plan[GUIDED] or plan[BONUS]:
+    if plan[BONUS]:
         for sample in range(len(batch)):
             advised = int(batch[sample, NEXT_ADVISED if later else ADVISED])
             if advised >= 0:
-                gain = values[choices * width + sample] if plan[GUIDED] else plan[BONUS]
-                values[advised * width + sample] += gain
+                values[advised * width + sample] += plan[BONUS]
 
 
 @inner_kernel
@@ -115,8 +114,6 @@ def learn(
             if rival != advised:
                 errors[rival * width + sample] += imitation / samples
                 errors[advised * width + sample] -= imitation / samples
-        if plan[GUIDED] and advised >= 0:
-            errors[choices * width + sample] = errors[advised * width + sample]
         if plan[DUELING]:
             errors[(last[UNITS] - 1) * width + sample] = error
             for choice in range(choices):

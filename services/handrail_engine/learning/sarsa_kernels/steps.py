@@ -14,7 +14,6 @@ import numpy as np
 from handrail.lattice import FALL_OFF, FARTHEST_CELL
 from handrail_engine.compiled import kernel
 
-NO_OUTPUT = -1
 FREE = -1
 
 # Releasing the GIL and counting references would be half of a call's cost. So these cannot make arrays.
@@ -40,7 +39,7 @@ def visit_type(active: int) -> list[Any]:
     return [
         ("rows", np.int64, (active,)),
         ("strengths", np.float64, (active,)),
-        *((name, np.int64) for name in ("output", "twin")),
+        ("output", np.int64),
         *((name, np.float64) for name in ("share", "constant", "reward")),
     ]
 
@@ -113,15 +112,12 @@ def step(
     slot: int,
     at: int,
     output: int,
-    twin: int,
     constant: float,
     reward: float,
 ) -> int:
     """Note what was chosen at visit `at`, teach the visit before from that, and `look` at the next state."""
     visit = visits[slot, at % visits.shape[1]]
-    visit.output, visit.twin, visit.constant, visit.reward = output, twin, constant, reward
-    if twin != NO_OUTPUT:
-        visit.share /= 2
+    visit.output, visit.constant, visit.reward = output, constant, reward
     if at:
         teach(memories, visits, weights, slot, at - 1, _worth(visit, weights))
     return look(memories, visits, index, weights, following, slot, at + 1)
@@ -136,10 +132,8 @@ def teach(memories: Any, visits: Any, weights: Any, slot: int, at: int, worth_af
     for earlier in range(at, max(-1, at - (ring - 1)), -1):
         visit = visits[slot, earlier % ring]
         rows, strengths, amount = visit.rows, visit.strengths, change * visit.share
-        for output in (visit.output, visit.twin):
-            if output != NO_OUTPUT:
-                for active in range(len(rows)):
-                    weights[rows[active], output] += amount * strengths[active]
+        for active in range(len(rows)):
+            weights[rows[active], visit.output] += amount * strengths[active]
         change *= memory.fading
 
 
@@ -147,8 +141,6 @@ def teach(memories: Any, visits: Any, weights: Any, slot: int, at: int, worth_af
 def _worth(visit: Any, weights: Any) -> float:
     worth: float = visit.constant
     rows, strengths = visit.rows, visit.strengths
-    for output in (visit.output, visit.twin):
-        if output != NO_OUTPUT:
-            for active in range(len(rows)):
-                worth += strengths[active] * weights[rows[active], output]
+    for active in range(len(rows)):
+        worth += strengths[active] * weights[rows[active], visit.output]
     return worth
