@@ -5,7 +5,8 @@
 `handrail up` serves the page, and the `chromium` on the PATH shows it. The clock runs in the page, from the
 keystroke or click until the frame is drawn that has the edited rule's new support. The map, the agreement
 and the changed states arrive with it or before. Every figure is on all the rows. Edits come a second apart,
-so most of them interrupt the check of the one before, as a person's do.
+so most of them interrupt the check of the one before, as a person's do. CPU is that of the server, the
+browser and its driver together.
 
 The rules have three conditions each, on eight features and five named formulas. The states are uniform.
 """
@@ -22,6 +23,7 @@ from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import psutil
 from playwright.sync_api import sync_playwright
 
 import handrail
@@ -41,7 +43,7 @@ START_CLOCK = """() => {
       requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
     });
     const changes = { subtree: true, childList: true, characterData: true };
-    observer.observe(document.querySelector(".rule"), changes);
+    observer.observe(document.querySelector(".rows"), changes);
   });
 }"""
 
@@ -74,14 +76,20 @@ def server():
                 process.terminate()
 
 
+def cpu_ms(processes):
+    return 1000 * sum(sum(each.cpu_times()[:2]) for each in processes if each.is_running())
+
+
 def timed(page, edit, repeats, before=lambda: None):
     times = []
     for number in range(repeats):
         before()
         page.wait_for_timeout(1000)
         page.evaluate(START_CLOCK)
+        processes = psutil.Process().children(recursive=True)
+        spent = cpu_ms(processes)
         edit(number)
-        times.append(page.evaluate("window.elapsed"))
+        times.append((page.evaluate("window.elapsed"), cpu_ms(processes) - spent))
     return times
 
 
@@ -127,17 +135,21 @@ def main():
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.set_default_timeout(120_000)
         page.goto(announced["sign_in"])
-        print("| Rules combine by | Edit | Median, ms | Slowest, ms |\n| --- | --- | --- | --- |")
+        print(
+            "| Rules combine by | Edit | Median, ms | Slowest, ms | Median CPU, ms |\n" + "| --- " * 5 + "|"
+        )
         for combine in ("vote", "first"):
             version = client.rules.push(combine, rule_text(options.rules, combine, rng))
             start = time.perf_counter()
             page.goto(f"{announced['workbench']}/edit/{version.ref}")
             page.locator(".rule .figures").first.wait_for()
-            print(f"| {combine} | opening the editor, once | {1000 * (time.perf_counter() - start):.0f} | |")
+            print(
+                f"| {combine} | opening the editor, once | {1000 * (time.perf_counter() - start):.0f} | | |"
+            )
             for label, times in edits(page, options.repeats):
-                print(
-                    f"| {combine} | {label} | {statistics.median(times):.0f} | {max(times):.0f} |", flush=True
-                )
+                wall, cpu = zip(*times, strict=True)
+                figures = statistics.median(wall), max(wall), statistics.median(cpu)
+                print(f"| {combine} | {label} |", *(f"{figure:.0f} |" for figure in figures), flush=True)
         browser.close()
 
 

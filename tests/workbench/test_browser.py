@@ -2,12 +2,14 @@
 
 import re
 import shlex
+import subprocess
+import sys
 
 import numpy as np
 from playwright.sync_api import expect
 
 from handrail import RuleSet, Trace
-from harness import CIRCLE_RULES, eventually
+from harness import CART_RULES, CIRCLE_RULES, ROOT, eventually, stop
 
 AUTHOR = {"default": "author"}
 COMMENTED = """\
@@ -146,6 +148,33 @@ def test_a_run_shows_its_curve_while_it_goes_and_can_be_cancelled(served, visit)
     button(page, "Cancel the run").click()
     expect(page.get_by_text("abe cancelled it")).to_be_visible()
     assert served.admin.jobs.get(job.id).status == "cancelled"
+
+
+def test_a_draft_plays_on_a_simulator_only_when_asked_to(served, visit):
+    served.admin.rules.push("cart", CART_RULES)
+    example = ROOT / "examples/simulators/serve_cartpole.py"
+    simulator = subprocess.Popen([sys.executable, example], env=served.variables)
+    try:
+        page = visit("abe", AUTHOR)
+        eventually(served.admin.simulators.list)
+        link(page, "Simulators").click()
+        expect(page.locator("tbody tr")).to_contain_text("sim:cartpole")
+        page.goto("/edit/cart@1")
+        page.get_by_role("tab", name="Play").click()
+        expect(page.get_by_label("Environment", exact=True)).to_have_value("CartPole-v1")
+        page.get_by_label("Environment", exact=True).click()
+        page.get_by_role("option", name="sim:cartpole").click()
+        page.get_by_label("Episodes").fill("1")
+        button(page, "Play").click()
+        expect(page.get_by_role("alert")).to_contain_text("Allow unsigned rules")
+        assert served.admin.simulators.list()[0].steps == 0
+        page.get_by_text("More options").click()
+        page.get_by_role("checkbox", name="Allow unsigned rules").click()
+        button(page, "Play").click()
+        expect(page.get_by_text("The first episode")).to_be_visible()
+        assert served.admin.simulators.list()[0].steps > 0
+    finally:
+        stop(simulator)
 
 
 def test_an_experiment_is_started_cancelled_and_finished(served, visit):

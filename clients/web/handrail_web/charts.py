@@ -24,7 +24,7 @@ def line(name: str, points: Points, number: int = 0, **look: Any) -> dict[str, A
         "data": [list(point) for point in points],
         "color": COLOURS[number % len(COLOURS)],
         "lineStyle": {"width": 2, "type": _DASHES[number % len(_DASHES)]},
-        "showSymbol": False,
+        "symbol": "none",
     } | look
 
 
@@ -34,7 +34,7 @@ def chart(x: str, y: str, series: Sequence[Mapping[str, Any]] = (), *, legend: b
         "textStyle": {"fontFamily": "Roboto, sans-serif"},
         "aria": {"enabled": True, "label": {"description": f"Chart of {y} by {x}"}},
         "grid": {"left": 64, "right": 28, "top": 36 if legend else 20, "bottom": 44},
-        "legend": {"show": legend, "top": 0, "type": "scroll"},
+        "legend": {"show": legend, "top": 0, "type": "scroll", "itemWidth": 30},
         "tooltip": {
             "trigger": "axis",
             "confine": True,

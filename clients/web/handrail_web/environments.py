@@ -17,7 +17,8 @@ def known_environments(client: Client) -> list[Record]:
     with suppress(Unavailable):
         found += client.jobs.environments()
     with suppress(Unavailable):
-        found += (Record(each, id=f"sim:{each.name}") for each in client.simulators.list())
+        for each in client.simulators.list():
+            found.append(Record(each, id=f"sim:{each.name}", features=[own.name for own in each.features]))
     return found
 
 

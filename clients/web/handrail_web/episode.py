@@ -8,7 +8,7 @@ from handrail.rpc.records import Record
 from handrail_web.charts import chart, line
 from handrail_web.forms import choice
 from handrail_web.parts import quiet, row, stack
-from handrail_web.wording import counted, number
+from handrail_web.wording import RETURN, counted, number
 
 _STEP = "step"
 
@@ -47,4 +47,6 @@ def episode_charts(result: Record, actions: Sequence[str] = ()) -> None:
         up = choice("Up", options, "2" if len(names) == 3 else "1").on_value_change(draw)
     place = stack()
     draw()
-    quiet(f"The return is the mean of {counted(len(result.episodes), 'episode')}, with its standard error.")
+    quiet(
+        f"{RETURN} Shown are the mean of {counted(len(result.episodes), 'episode')} and its standard error."
+    )

@@ -38,11 +38,16 @@ def _navigation(visitor: Visitor, section: str) -> None:
             html.button("Sign out").classes("plain")
 
 
+def _apologise() -> None:
+    ui.notify("Something went wrong in the workbench. Reload the page; the server's log has the cause.")
+
+
 def page(path: str, section: str, *, wide: bool = False) -> Callable[[Builder], Builder]:
     def register(build: Builder) -> Builder:
         @ui.page(path, response_timeout=120)
         async def serve(request: Request) -> Response | None:
             visitor = request.state.visitor
+            ui.context.client.on_exception(_apologise)
             _navigation(visitor, section)
             with html.div().classes("page wide" if wide else "page") as main:
                 ui.skip_link(target=main)

@@ -1,6 +1,6 @@
 """What every request and socket passes first: its Host, its Origin and its session are checked."""
 
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -10,7 +10,7 @@ from starlette.websockets import WebSocketClose
 
 from handrail.traces.limits import LIMITS
 from handrail_web.sessions import Sessions
-from handrail_web.site import Site
+from handrail_web.site import Site, host_name
 
 _OPEN = ("/sign-in", "/static/workbench.css", "/static/icon.svg")
 _MOST_FORM_BYTES = 1 << 14
@@ -28,13 +28,6 @@ _HEADERS = {
 def cookie_name(site: Site) -> str:
     """Browsers share cookies between the ports of a host."""
     return f"handrail-{site.port}"
-
-
-def _host_name(host: str) -> str | None:
-    try:
-        return urlsplit(f"//{host}").hostname
-    except ValueError:
-        return None
 
 
 class Gate:
@@ -64,7 +57,7 @@ class Gate:
         )
         if path == "/health":
             return PlainTextResponse("ok")
-        if _host_name(host) not in self._site.host_names:
+        if host_name(host) not in self._site.host_names:
             return PlainTextResponse(
                 "The workbench does not answer to this host name: list it in --public-hosts.", 421
             )

@@ -49,11 +49,11 @@ def cell(content: Cell) -> None:
 
 
 def row() -> ui.element:
-    return html.div().classes("line")
+    return ui.element().classes("line")
 
 
 def stack() -> ui.element:
-    return html.div().classes("stack")
+    return ui.element().classes("stack")
 
 
 def title(text: str, status: str = "") -> ui.element:
@@ -63,11 +63,11 @@ def title(text: str, status: str = "") -> ui.element:
         html.h1(text)
         if status:
             cell(Status(status))
-        return html.div().classes("line end")
+        return row().classes("end")
 
 
 def card(heading: str = "") -> ui.element:
-    with html.section().classes("card") as section:
+    with ui.element("section").classes("card") as section:
         if heading:
             html.h2(heading)
     return section

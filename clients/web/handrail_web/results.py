@@ -11,7 +11,7 @@ from handrail_web.episode import episode_charts, mean_return
 from handrail_web.forms import choice, form
 from handrail_web.parts import figure, link_button, notice, quiet, row
 from handrail_web.sessions import Visitor
-from handrail_web.wording import number, percent, sentence
+from handrail_web.wording import RETURN, number, percent, sentence
 
 _MOST_POINTS = 300
 
@@ -24,12 +24,14 @@ def _learning_curve(result: Record) -> None:
     tests = [(each.step, each["return"]) for each in result.get("evaluations", ())]
     curves = {"while learning": points, "tested without exploring": tests}
     lines = [
-        line(name, own, pen, showSymbol=len(own) < 30)
+        line(name, own, pen, symbol="circle" if len(own) < 30 else "none")
         for pen, (name, own) in enumerate(curves.items())
         if own
     ]
     chart("steps", "return", lines, legend=True)
-    quiet(f"While learning, a point is {'one episode' if size == 1 else f'the mean of {size} episodes'}.")
+    quiet(
+        f"{RETURN} While learning, a point is {'one episode' if size == 1 else f'the mean of {size} episodes'}."
+    )
 
 
 def _trade_off(visitor: Visitor, job: Record) -> None:
@@ -51,9 +53,9 @@ def _trade_off(visitor: Visitor, job: Record) -> None:
     html.h2("Would fewer rules do?")
     quiet("Size counts mentions of features. Smaller rules are easier to check, and agree less often.")
     curve = line(
-        "agreement", [(size, 100 * share) for size, share in points.items()], showSymbol=True, symbolSize=9
+        "agreement", [(size, 100 * share) for size, share in points.items()], symbol="circle", symbolSize=9
     )
-    drawn = chart("size", "agreement (%)", [curve | {"symbol": "circle"}])
+    drawn = chart("size", "agreement (%)", [curve])
     if visitor.acts_as("author", job.team):
         with form("Make rules of this size", induce, primary=False):
             size = choice("Size", smaller)

@@ -8,11 +8,20 @@ import sys
 import threading
 import time
 from dataclasses import asdict, dataclass
+from urllib.parse import urlsplit
 
 from handrail.rpc.address import join
 
 DEFAULT_PORT = 7480
 _EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+def host_name(place: str) -> str | None:
+    """Without any scheme or port."""
+    try:
+        return urlsplit(place if "//" in place else f"//{place}").hostname
+    except ValueError:
+        return None
 
 
 @dataclass(frozen=True)
@@ -31,8 +40,8 @@ class Site:
     def host_names(self) -> list[str]:
         """Those that it answers to, the best for a link first."""
         own = [] if self.host in _EVERY_ADDRESS else [self.host]
-        named = self.public_hosts.replace(",", " ").split()
-        return [name.lower().strip("[]") for name in (*named, *own, "127.0.0.1", "localhost", "::1")]
+        named = map(host_name, self.public_hosts.replace(",", " ").split())
+        return [name.lower() for name in (*named, *own, "127.0.0.1", "localhost", "::1") if name]
 
     @property
     def url(self) -> str:

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 NO_ADVICE = "no advice"
+RETURN = "A return is the total reward of one episode: more is better."
 NOTHING = "\N{EN DASH}"
 
 # The services' messages name the command's options. These are the fields that stand for them here.

@@ -84,7 +84,7 @@ class Bench:
         self._mismatch, self._map_problem = notice(tone="warn"), notice(tone="problem")
         self._sampled = notice()
         action_map = self._map = ActionMap()
-        with ui.tabs(value="Map").props("dense no-caps align=left narrow-indicator") as self._tabs:
+        with ui.tabs().props("dense no-caps align=left narrow-indicator") as self._tabs:
             ui.tab("Map")
             self._checks_tab = ui.tab("Checks")
             ui.tab("Changes")
@@ -173,7 +173,7 @@ class Bench:
             "show", turn, {"sheet": sheet_of(rules, self._viewpoint.spans), "figures": figures}
         )
         self._effects.classes(remove="outdated")
-        self._agreement.text = percent(support and support.fidelity)
+        self._agreement.text = percent(support.fidelity if support else None)
         if support and self._evidence and (was := self._evidence.parent_fidelity) != support.fidelity:
             self._agreement.text += f" (was {percent(was)})"
         self._changed.text = (

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import Any
 
 from nicegui import ui
 
@@ -80,7 +81,7 @@ class Playing:
 
     async def _evaluate(self, rules: RuleSet, environment: str) -> Record:
         team = team_of(self._version.name)
-        options = self._environment.options | {
+        options: dict[str, Any] = self._environment.options | {
             "episodes": whole_number(self._episodes) or 10,
             "allow_draft": self._allow.value,
             "team": team if self._visitor.acts_as("author", team) else None,

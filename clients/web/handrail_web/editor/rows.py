@@ -20,8 +20,8 @@ def _condition(condition: s.Condition) -> dict[str, Any]:
             other = print_condition(condition).removeprefix(f"{subject} {operator} ")
             return {"subject": subject, "operator": operator, "other": other}
         case s.InCategories(left, categories, negated):
-            operator, labels = "not in" if negated else "in", [*map(quote, categories)]
-            return {"subject": print_expression(left), "operator": operator, "labels": labels}
+            test, labels = "not in" if negated else "in", [*map(quote, categories)]
+            return {"subject": print_expression(left), "operator": test, "labels": labels}
         case s.IsMissing(left, negated):
             return {"subject": print_expression(left), "operator": f"is {'not ' * negated}missing"}
     return {"subject": f"({print_condition(condition)})", "operator": ""}
@@ -68,7 +68,7 @@ def _subjects(rules: RuleSet, spans: Mapping[str, Span]) -> list[dict[str, Any]]
 
 def sheet_of(rules: RuleSet, spans: Mapping[str, Span]) -> dict[str, Any] | None:
     """None where there are too many rules to show as rows."""
-    rows, above = [], []
+    rows, above = [], list[str]()
     combine = {"line": 0, "value": "vote", "comment": ""}
     otherwise = {"line": 0, "value": "abstain", "comment": ""}
     head = body = 0

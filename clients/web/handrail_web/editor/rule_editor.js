@@ -72,6 +72,7 @@ export default {
       return this.inStep && this.sheet.rows.some((row) => row.line === this.mistake.line);
     },
   },
+  watch: { view: "catchUp" },
   mounted() {
     this.turn = this.keys = 0;
     this.original = this.source.replaceAll("\r\n", "\n");
@@ -89,6 +90,7 @@ export default {
     changed() {
       const text = this.text.get();
       this.inStep &&= this.fromRows;
+      this.latest = null;
       this.restored = false;
       this.edited = text !== this.original;
       this.$emit("text", ++this.turn, text);
@@ -106,12 +108,9 @@ export default {
       if (mistake) return;
       this.figures = figures;
       this.tooMany = !sheet;
-      if (!sheet) this.view = "text";
-      // Rows that are in step are left alone, so that no field changes under the fingers.
-      else if (!this.inStep) this.adopt(sheet);
-      this.inStep = !!sheet;
-      for (const part of sheet ? ["subjects", "actions"] : [])
-        if (JSON.stringify(sheet[part]) !== JSON.stringify(this.sheet[part])) this.sheet[part] = sheet[part];
+      this.latest = sheet;
+      if (!sheet) [this.view, this.inStep] = ["text", false];
+      this.catchUp();
     },
     async reveal(line, view = this.view) {
       const row = view === "rows" && this.$refs.rows.querySelector(`[data-line="${line}"]`);
@@ -126,6 +125,15 @@ export default {
       location.assign(address);
     },
 
+    catchUp() {
+      const sheet = this.latest;
+      if (!sheet || this.view !== "rows") return;
+      // Rows that are in step are left alone, so that no field changes under the fingers.
+      if (!this.inStep) this.adopt(sheet);
+      this.inStep = true;
+      for (const part of ["subjects", "actions"])
+        if (JSON.stringify(sheet[part]) !== JSON.stringify(this.sheet[part])) this.sheet[part] = sheet[part];
+    },
     adopt(sheet) {
       // Rows that are as they were keep their identity, and so are not drawn again.
       const likeness = (row) => ruleText(row) + row.above.join("\n");

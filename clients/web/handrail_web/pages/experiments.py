@@ -61,7 +61,7 @@ async def _comparison(visitor: Visitor, ref: str | None) -> None:
         require_usable(version, fields.allow_draft.value)
         where, team = fields.environment.id, team_of(parse_ref(version.ref).name)
         task = {"env": where, "steps": fields.steps, **fields.environment.options}
-        plan = {
+        plan: dict[str, Any] = {
             "title": f"Does {version.ref} help on {where}?",
             "seeds": whole_number(seeds),
             "learner": fields.learner,
@@ -74,7 +74,7 @@ async def _comparison(visitor: Visitor, ref: str | None) -> None:
         await _begin(visitor, Study("comparison", plan["title"], team, author, None, _given(plan), allowed))
 
     with card("Do these rules help?"), form("Start the comparison", start):
-        quiet(f"Agents learn with the rules and without, once a seed. A verdict takes {FEWEST_SEEDS} seeds.")
+        quiet("Agents learn with the rules and without, once for each seed.")
         fields = await TrainingFields.create(visitor, ref, optional=False)
         with fields.numbers:
             seeds = text_field("Seeds", "10")
@@ -122,7 +122,7 @@ def _curves(unit: str, name: str, times: list[float], curves: dict[str, list[flo
     chart(
         unit,
         name,
-        [line(arm, [*zip(times, values, strict=True)], pen) for pen, (arm, values) in each],
+        [line(arm, [*zip(times, values, strict=False)], pen) for pen, (arm, values) in each],
         legend=True,
     )
 
@@ -150,7 +150,9 @@ def _verdicts(task: Record) -> Iterator[tuple[Cell, ...]]:
 def _outcome(study: Study) -> None:
     for task in study.summary().tasks:
         with card(task.title):
-            table(("Arm", "Mean while learning", "At the end", "Against", "Verdict"), _verdicts(task))
+            table(
+                ("Agent", "Return while learning", "Return at the end", "Against", "Verdict"), _verdicts(task)
+            )
             quiet(f"Means over the seeds, with 95% intervals. A verdict takes at least {FEWEST_SEEDS} seeds.")
             _curves(
                 task.unit,
@@ -162,14 +164,16 @@ def _outcome(study: Study) -> None:
 
 def _so_far(study: Study) -> None:
     assert study.run is not None
-    measured = study.run.measured()
+    measured, cells = study.run.measured(), study.run.experiment.cells
     for key, task in study.run.experiment.file.tasks.items():
+        done = {cell.arm: measured.get((key, cell.arm), []) for cell in cells if cell.task == key}
         curves = {
-            f"{arm} ({len(runs)} done)": np.mean([run.curves["training"] for run in runs], axis=0).tolist()
-            for (own, arm), runs in measured.items()
-            if own == key and runs
+            f"{arm} ({len(runs)} done)": np.mean([run.curves["training"] for run in runs], 0).tolist()
+            if runs
+            else []
+            for arm, runs in done.items()
         }
-        if curves:
+        if any(curves.values()):
             with card(task.title or key):
                 _curves(
                     task.clock.unit if task.clock else "steps", task.return_name, grid(task).tolist(), curves

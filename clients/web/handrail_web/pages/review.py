@@ -79,7 +79,7 @@ async def review(visitor: Visitor, asked: Asked) -> None:
                     with changes:
                         aids.text_changes(await asyncio.to_thread(diff, old, rules))
                         aids.behaviour_changes(await asyncio.to_thread(diff, old, rules, trace))
-                support = trace and await asyncio.to_thread(rule_support, rules, trace)
+                support = await asyncio.to_thread(rule_support, rules, trace) if trace else None
                 agreement.text = (
                     f"The rules agree with {percent(support.fidelity)} of the trace's rows."
                     if support

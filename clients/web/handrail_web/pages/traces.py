@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from nicegui import events, html, ui
+from nicegui.elements.upload_files import FileUpload
 
 from handrail.client import Client
 from handrail.errors import InvalidInput
@@ -45,8 +46,8 @@ if they are in a file of their own"""
 class _Upload:
     def __init__(self, visitor: Visitor) -> None:
         self._visitor = visitor
-        self._file: ui.upload.FileUpload | None = None
-        self._actions_file: ui.upload.FileUpload | None = None
+        self._file: FileUpload | None = None
+        self._actions_file: FileUpload | None = None
         with card("Upload a trace"):
             quiet(
                 "A table with one row for each step: what was measured, and the action that was taken. "
@@ -64,7 +65,7 @@ class _Upload:
             assert options.parent_slot is not None
             self._details = options.parent_slot.parent
 
-    def _uploader(self, look: str, receive: Callable[[ui.upload.FileUpload], Awaitable[None]]) -> ui.upload:
+    def _uploader(self, look: str, receive: Callable[[FileUpload], Awaitable[None]]) -> ui.upload:
         def arrived(event: events.UploadEventArguments) -> Awaitable[None]:
             upload.reset()
             return receive(event.file)
@@ -76,7 +77,7 @@ class _Upload:
         )
         return upload.on("failed", lambda: self._problem.set_text("The upload broke off. Try again."), [])
 
-    async def _receive_actions(self, file: ui.upload.FileUpload) -> None:
+    async def _receive_actions(self, file: FileUpload) -> None:
         self._actions_file, self._actions_name.text = file, f"The actions are taken from {file.name}."
 
     def _add_options(self) -> None:
@@ -110,7 +111,7 @@ class _Upload:
             action_bins=whole_number(self._bins),
         )
 
-    async def _receive(self, file: ui.upload.FileUpload) -> None:
+    async def _receive(self, file: FileUpload) -> None:
         self._file = file
         with refusals_in(self._problem):
             await self._store(file)
@@ -123,7 +124,7 @@ class _Upload:
         self._problem.text = ""
         await self._store(self._file)
 
-    async def _store(self, file: ui.upload.FileUpload) -> None:
+    async def _store(self, file: FileUpload) -> None:
         options, team = self._options(), self._team.value
 
         def store(client: Client) -> Record:

@@ -1,5 +1,7 @@
 """Starting a training run."""
 
+from typing import Any
+
 from nicegui import ui
 
 from handrail_web.addresses import home_of
@@ -14,7 +16,7 @@ from handrail_web.training_fields import TrainingFields
 async def train(visitor: Visitor, asked: Asked) -> None:
     async def start() -> None:
         where, steps, ref = fields.environment.id, fields.steps, fields.rules.value or None
-        options = fields.environment.options | {
+        options: dict[str, Any] = fields.environment.options | {
             "seed": whole_number(seed, 0) or 0,
             "rules": ref,
             "advice": ref and fields.advice.value,
