@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import difflib
 import importlib
+import json
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -53,3 +55,25 @@ def make_env(
         env.close()
         raise type(error)(f"{name}: {error}") from None
     return env
+
+
+def _typed(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    try:
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
+    except ValueError:
+        return value
+
+
+def _suggestion(name: str) -> str:
+    def stem(env_id: str) -> str:
+        return env_id.rpartition("/")[2].lower().split("-v")[0]
+
+    # Plain ids before the namespaced variants of the same task, and new versions before old.
+    known = sorted(gymnasium.registry.values(), key=lambda spec: (bool(spec.namespace), -(spec.version or 0)))
+    stems = difflib.get_close_matches(stem(name), {stem(spec.id) for spec in known}, cutoff=0.7)
+    near = [spec.id for close in stems for spec in known if stem(spec.id) == close]
+    if near:
+        return f"did you mean {' or '.join(near[:3])}?"
+    return "give a Gymnasium id, or list the module that registers yours in HANDRAIL_ENV_MODULES"

@@ -13,10 +13,10 @@ from gymnasium import Space, spaces
 
 from handrail.errors import InvalidInput, JobFailed
 from handrail.policies import Policy
+from handrail.simulators.local import cause
 from handrail.spaces import Interface
 from handrail.teachers import Network
 from handrail_engine.distillation.trials import Labeller
-from handrail_engine.environments import cause
 
 Teacher = Policy | Network | Callable[[Any], Any]
 
