@@ -14,7 +14,7 @@ def measured(task, lengths, returns, **result):
         for step, length, total in zip(np.cumsum(lengths), lengths, returns, strict=True)
     ]
     job = Record(
-        id="run", rules="r@1", rules_digest="", draft=False, result=Record(result, episodes=episodes)
+        id="run", rules="r@1", rules_digest="", draft=False, spec={}, result=Record(result, episodes=episodes)
     )
     return of_training(task, job, 0)
 

@@ -37,6 +37,7 @@ class Measured:
     rules: str | None
     rules_digest: str | None
     draft: bool
+    advice: str | None
     policy: str | None
     measures: dict[str, float | None]
     """`to_threshold` is None for a run that never got there."""
@@ -89,8 +90,8 @@ def _areas(task: Task, curve: Numbers) -> dict[str, float | None]:
 
 
 def _measured(job: Any, seed: int, measures: dict[str, float | None], curves: dict[str, Numbers]) -> Measured:
-    policy = job.result.get("policy")
-    return Measured(job.id, seed, job.rules, job.rules_digest, job.draft, policy, measures, curves)
+    advice, policy = job.rules and job.spec.get("advice"), job.result.get("policy")
+    return Measured(job.id, seed, job.rules, job.rules_digest, job.draft, advice, policy, measures, curves)
 
 
 def _episodes(job: Any) -> Sequence[Mapping[str, float]]:
@@ -115,14 +116,16 @@ def of_training(task: Task, job: Any, seed: int) -> Measured:
         "asymptotic": float(returns[-task.last_episodes :].mean()),
         **_areas(task, curves["training"]),
     }
-    times, progress = grid(task) + task.budget / task.points / 2, curves["training"]
+    judged = grid(task) + task.budget / task.points / 2, curves["training"]
     if evaluations := result.get("evaluations"):
-        times, progress = _column(evaluations, "step"), _column(evaluations, "return") * task.return_scale
+        times, greedy = _column(evaluations, "step"), _column(evaluations, "return") * task.return_scale
         if task.clock:
             times = np.interp(times, [0, *_column(episodes, "step")], [0, *ends])
-        curves["greedy"] = np.interp(grid(task), times, progress)
+        curves["greedy"] = np.interp(grid(task), times, greedy)
+        if task.threshold_on == "greedy":
+            judged = times, greedy
     if task.threshold is not None:
-        measures["to_threshold"] = _reached(times, progress, task.threshold)
+        measures["to_threshold"] = _reached(*judged, task.threshold)
     for key in ("final_return", "return_without_rules"):
         if result.get(key) is not None:
             measures[key] = result[key] * task.return_scale

@@ -21,7 +21,7 @@ Table = dict[str, Any]
 _CHARTS = {"training": "While learning", "greedy": "Greedy policy", "reliance": "Reliance on the rules"}
 _ONE_CHART = 5
 """With more learners than this, each group of arms gets charts of its own."""
-_RUN_COLUMNS = ("seed", "job", "policy", "rules", "rules_digest", "draft", *MEASURES)
+_RUN_COLUMNS = ("seed", "job", "policy", "rules", "rules_digest", "draft", "advice", *MEASURES)
 
 
 def figure(value: float) -> str:
@@ -111,16 +111,18 @@ def _view(task: Table, lineage: Callable[[str], Record]) -> Table:
     }
 
 
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__, "."),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["figure"] = figure
+# Read now: an experiment may run for hours, and the files on disk may be upgraded meanwhile.
+_PAGE = _TEMPLATES.get_template("report.html")
+
+
 def render(summary: Table, lineage: Callable[[str], Record]) -> str:
-    templates = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["figure"] = figure
     tasks = [task | _view(task, lineage) for task in summary["tasks"]]
-    return templates.get_template("report.html").render(
-        summary | {"tasks": tasks, "headings": MEASURES, "fewest_seeds": FEWEST_SEEDS}
-    )
+    return _PAGE.render(summary | {"tasks": tasks, "headings": MEASURES, "fewest_seeds": FEWEST_SEEDS})

@@ -42,6 +42,7 @@ class Task(Learning):
     env_settings: dict[str, Any] = field(default_factory=dict)
     max_env_steps: Count | None = None
     threshold: float | None = None
+    threshold_on: Literal["greedy", "training"] = "greedy"
     best_return: float | None = None
     rules: dict[str, str] = field(default_factory=dict)
     clock: Clock | None = None

@@ -67,6 +67,7 @@ def _arm(experiment: Experiment, runs: Runs, cell: Cell) -> dict[str, Any]:
         "group": cell.group,
         "alone": cell.alone,
         **({} if cell.alone else asdict(cell.learning)),
+        "advice": own[0].advice,
         "rules": own[0].rules,
         "rules_digest": own[0].rules_digest,
         "draft": any(run.draft for run in own),
@@ -138,7 +139,7 @@ def summarise(experiment: Experiment, runs: Runs, made: Mapping[str, Sequence[Ma
                 **{name: getattr(task, name) for name in ("env", "env_settings", "threshold", "best_return")},
                 **{
                     name: getattr(task, name)
-                    for name in ("budget", "return_name", "first_episodes", "last_episodes")
+                    for name in ("budget", "threshold_on", "return_name", "first_episodes", "last_episodes")
                 },
                 "unit": task.clock.unit if task.clock else "steps",
                 "grid": grid(task).tolist(),
