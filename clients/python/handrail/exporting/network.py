@@ -38,11 +38,11 @@ class Network(torch.nn.Module):
         advised = advice[:, None] == torch.arange(self.actions, device=advice.device)
         inputs = torch.cat([states, advised.float()], dim=1) if self.mode == "extra-variable" else states
         outputs = self.layers(inputs).double()
-        values, extra = outputs[:, : self.actions], outputs[:, -1:]
-        lifted = values + (extra if self.mode == "guided" else self.bonus) + self.margin
+        values = outputs[:, : self.actions]
+        lifted = values + self.bonus + self.margin
         best, chosen = torch.where(advised, lifted, values).masked_fill(forbidden, -torch.inf).max(dim=1)
         if self.mode == "extra-action":
-            chosen = torch.where((advice >= 0) & (extra[:, 0] > best), advice, chosen)
+            chosen = torch.where((advice >= 0) & (outputs[:, -1] > best), advice, chosen)
         return chosen.add(self.first_action)
 
 

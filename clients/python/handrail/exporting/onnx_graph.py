@@ -44,15 +44,14 @@ def _steered(graph: _Graph, policy: Policy) -> str:
     if mode == "extra-variable":
         inputs = add("Concat", inputs, add("Cast", advised, to=TensorProto.FLOAT), axis=1)
     outputs = add("Cast", _layers(graph, policy, inputs), to=TensorProto.DOUBLE)
-    values, extra = add("Slice", outputs, [0], [actions], [1]), add("Gather", outputs, [-1], axis=1)
-    lifted = add(
-        "Add", add("Add", values, extra if mode == "guided" else float(policy.bonus)), float(policy.margin)
-    )
+    values = add("Slice", outputs, [0], [actions], [1])
+    lifted = add("Add", add("Add", values, float(policy.bonus)), float(policy.margin))
     allowed = add("Where", "forbidden", -np.inf, add("Where", advised, lifted, values))
     chosen = add("ArgMax", allowed, axis=1, keepdims=0)
     if mode != "extra-action":
         return chosen
-    ahead = add("Squeeze", add("Greater", extra, add("ReduceMax", allowed, axes=[1])), [1])
+    extra, best = add("Gather", outputs, actions, axis=1), add("ReduceMax", allowed, axes=[1], keepdims=0)
+    ahead = add("Greater", extra, best)
     return add("Where", add("And", add("GreaterOrEqual", "advice", 0), ahead), "advice", chosen)
 
 
