@@ -14,7 +14,7 @@ import yaml
 
 from harness import COMMAND, ROOT, Site, eventually, free_port, program
 
-HOSTS = "registry|induction|trainer|gateway|redis|postgres"
+HOSTS = "registry|induction|trainer|gateway|redis"
 PORTS = r"\b(74[78]\d|947\d|6379|5432)\b"
 
 
@@ -69,7 +69,9 @@ class Postgres(Container):
         subprocess.run([programs / "initdb", "-D", cluster, *setup], **run)
         server = [programs / "postgres", "-D", cluster]
         subprocess.run(
-            [server[0], "--single", *server[1:], "postgres"], input=f"CREATE DATABASE {user}".encode(), **run
+            [server[0], "--single", "-F", *server[1:], "postgres"],
+            input=f"CREATE DATABASE {user}".encode(),
+            **run,
         )
         listen = ["-h", "127.0.0.1", "-p", check[check.index("-p") + 1], "-k", ""]
         super().__init__(
@@ -114,6 +116,7 @@ class Deployment:
 
     def _read(self, ports):
         text = re.sub(rf"(?<=[/@])({HOSTS})(?=:\d)", self.host, self._compose_file())
+        text = text.replace("@postgres:", "@127.0.0.1:")
         text = re.sub(PORTS, lambda port: str(ports[int(port[0])]), text)
         text = re.sub(r"/run/secrets/(\w+)", rf"{self.folder}/tls/\1.pem", text)
         text = re.sub(
