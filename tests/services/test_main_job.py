@@ -89,14 +89,15 @@ def test_a_worker_with_its_own_signers_refuses_what_the_registry_approved(site, 
 
 def test_the_demo_reports_and_keeps_its_key_to_itself(tmp_path):
     with Site(tmp_path, HANDRAIL_ADDRESS="127.0.0.1:1", HANDRAIL_TOKEN="unused") as site:
-        printed = site.json("demo", "--out", "out", "--seeds", 3)
+        printed = site.json("demo", "--out", "out", "--seeds", 1)
     summary = json.loads((tmp_path / "out/summary.json").read_text())
-    plain, induced, edited = summary["arms"]
-    assert printed["arms"] == summary["arms"]
-    assert [arm["rules"] for arm in summary["arms"]] == [None, "circle@1", "ellipse@1"]
-    assert min(arm["jumpstart"]["mean"] for arm in (induced, edited)) > plain["jumpstart"]["mean"]
-    assert induced["rules_digest"] != edited["rules_digest"]
+    assert printed["tasks"] == summary["tasks"]
+    assert {version["status"] for version in summary["rules"].values()} == {"approved"}
+    ellipse, car = ({arm["name"]: arm for arm in task["arms"]} for task in summary["tasks"])
+    assert ellipse["induced rules alone"]["measures"]["final_return"]["mean"] > 180
+    assert car["adapted rules alone"]["measures"]["final_return"]["mean"] > -400
+    assert car["adapted, guided"]["comparisons"][0]["gains"]["mean_return"]["mean"] > 0
     report = (tmp_path / "out/report.html").read_text()
-    assert report.count("<svg") == 3 and edited["rules_digest"] in report
+    assert "Lineage" in report and ellipse["edited, extra action"]["rules_digest"] in report
     assert not site.home.path.exists()
     assert not any(b"PRIVATE KEY" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())

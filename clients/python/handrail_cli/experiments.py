@@ -29,19 +29,15 @@ def tell_stage(name: str, made: Made) -> None:
 
 def follow(run: ExperimentRun, tell: Callable[[str, Made], None] = tell_stage) -> Result:
     """Start it, and wait with a progress bar. Ctrl-C cancels its jobs and keeps the finished ones."""
-    told: set[str] = set()
-    ended = False
     try:
         run.start()
-        while not ended:
-            # The bar makes way for each stage's lines.
+        # In the file's order, whichever finishes first. The bar makes way for each stage's lines.
+        for stage in (*run.experiment.stages, None):
             with progress_bar() as show:
-                while not (ended := run.ended(0.1)) and len(run.stages) == len(told):
+                while stage not in run.stages and not run.ended(0.1):
                     show(run.experiment.name, done := run.done, run.total, f"{done} of {run.total}")
-            for name, made in run.stages.items():
-                if name not in told:
-                    tell(name, made)
-                    told.add(name)
+            if stage in run.stages:
+                tell(stage, run.stages[stage])
     except KeyboardInterrupt:
         run.cancel()
         run.ended(None)

@@ -64,10 +64,12 @@ def _label(value: float) -> str:
     return f"{value / size:g}{suffix}"
 
 
-def chart(drawn: Sequence[Series], grid: Sequence[float], x_label: str, y_label: str) -> str:
+def chart(
+    drawn: Sequence[Series], grid: Sequence[float], x_label: str, y_label: str, spanning: Sequence[float] = ()
+) -> str:
     end = grid[-1] + grid[0]
     extent = [value for each in drawn for part in ("low", "high") for value in each.curve[part]]
-    ys = _ticks(min(extent), max(extent))
+    ys = _ticks(min(*extent, *spanning), max(*extent, *spanning))
 
     def across(value: float) -> float:
         return round(_LEFT + value / end * (_WIDTH - _LEFT - _RIGHT), 1)

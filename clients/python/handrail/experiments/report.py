@@ -92,8 +92,8 @@ def _panel(task: Table, title: str, arms: list[Table]) -> Table:
         pairs = zip(series, learners + alone, strict=True)
         drawn = [each._replace(curve=arm["curves"][kind]) for each, arm in pairs if kind in arm["curves"]]
         if any(each.level is None for each in drawn) or (kind == "training" and drawn):
-            y_label = "share of steps" if kind == "reliance" else task["return_name"]
-            charts[heading] = chart(drawn, task["grid"], task["unit"], y_label)
+            y_axis = ("share of steps", (0, 1)) if kind == "reliance" else (task["return_name"], ())
+            charts[heading] = chart(drawn, task["grid"], task["unit"], *y_axis)
     return {"title": title, "series": series, "charts": charts}
 
 
