@@ -19,36 +19,37 @@ def served(tmp_path_factory, keys):
 
 
 @pytest.fixture(scope="module")
-def chromium():
+def tab(served):
+    """One for all the tests, since a new one compiles the page's libraries again."""
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"))
-        yield browser
+        browser = playwright.chromium.launch(executable_path=program("chromium"), args=["--disable-gpu"])
+        page = browser.new_page(base_url=served.url, viewport={"width": 1366, "height": 768})
+        page.set_default_timeout(PATIENCE_MS)
+        page.faults = []
+        page.on("pageerror", lambda error: page.faults.append(error))
+        page.on("request", lambda sent: sent.url.startswith(served.url) or page.faults.append(sent.url))
+        yield page
         browser.close()
 
 
 @pytest.fixture
-def visit(served, chromium, request):
-    """Opens a browser of its own, signed in with a new token or else with the link."""
-    contexts, faults = [], []
+def visit(served, tab, request):
+    """Signs in afresh, with a new token or else with the link."""
 
-    def open_page(person=None, roles=None):
-        contexts.append(chromium.new_context(base_url=served.url, viewport={"width": 1366, "height": 768}))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda sent: sent.url.startswith((served.url, "data:")) or faults.append(sent.url))
+    def sign_in(person=None, roles=None):
+        tab.goto("/sign-in")
+        tab.context.clear_cookies()
+        tab.evaluate("localStorage.clear()")
         if person is None:
-            page.goto(served.announced["sign_in"])
-            return page
-        page.token_name = f"{person}-{request.node.name}"[:100]
-        page.token = served.admin.tokens.create(page.token_name, roles, person=person).token
-        page.goto("/")
-        page.get_by_label("Your token").fill(page.token)
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("button", name="Sign out")).to_be_visible()
-        return page
+            tab.goto(served.announced["sign_in"])
+        else:
+            tab.token_name = f"{person}-{request.node.name}"[:100]
+            tab.token = served.admin.tokens.create(tab.token_name, roles, person=person).token
+            tab.get_by_label("Your token").fill(tab.token)
+            tab.keyboard.press("Enter")
+        expect(tab.get_by_role("button", name="Sign out")).to_be_visible()
+        return tab
 
-    yield open_page
-    for context in contexts:
-        context.close()
+    yield sign_in
+    faults, tab.faults = tab.faults, []
     assert not faults, "a script failed, or a page reached beyond the workbench"

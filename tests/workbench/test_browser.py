@@ -41,6 +41,10 @@ def figure(page, label):
     return page.locator(".figure", has_text=label).locator(".value")
 
 
+def environment(page):
+    return page.locator(".q-select", has_text="Environment")
+
+
 def choose_file(page, path, name="Choose a file"):
     with page.expect_file_chooser() as chooser:
         button(page, name).click()
@@ -68,6 +72,15 @@ def test_a_first_visit_explains_and_loads_examples_as_drafts(served, visit):
     expect(page.locator("tbody tr")).to_have_text([re.compile("newcomers/example-reactor.*draft")])
     loaded = [each for each in served.admin.rules.list() if each.name.startswith("newcomers/")]
     assert {(each.status, each.author) for each in loaded} == {("draft", "nia")}
+
+    button(page, "New rule set").click()
+    for label, text in {"Name": "newcomers/oven", "Features": "heat", "Actions": "on, off"}.items():
+        page.get_by_role("dialog").get_by_label(label).fill(text)
+    page.keyboard.press("Enter")
+    button(page, "Add a rule").click()
+    page.get_by_label("Threshold").fill("200")
+    expect(page.get_by_label("to", exact=True)).to_have_value("320")
+    expect(page.locator(".map > svg")).to_have_accessible_name("Map of the advice over heat: no advice, on")
 
 
 def test_the_whole_job(served, visit, keys):
@@ -102,7 +115,7 @@ def test_the_whole_job(served, visit, keys):
     assert [each.get_attribute("d") for each in region.all()] != drawn
 
     page.get_by_role("tab", name="Play").click()
-    expect(page.get_by_label("Environment", exact=True)).to_have_value("handrail/Circle-v0")
+    expect(environment(page).get_by_role("combobox")).to_have_value("handrail/Circle-v0")
     button(page, "Play").click()
     expect(page.get_by_text("The first episode")).to_contain_text("in 200 steps")
     parents, own = (served.admin.jobs.get(job.id) for job in served.admin.jobs.list("evaluate"))
@@ -161,8 +174,8 @@ def test_a_draft_plays_on_a_simulator_only_when_asked_to(served, visit):
         expect(page.locator("tbody tr")).to_contain_text("sim:cartpole")
         page.goto("/edit/cart@1")
         page.get_by_role("tab", name="Play").click()
-        expect(page.get_by_label("Environment", exact=True)).to_have_value("CartPole-v1")
-        page.get_by_label("Environment", exact=True).click()
+        expect(environment(page).get_by_role("combobox")).to_have_value("CartPole-v1")
+        environment(page).click()
         page.get_by_role("option", name="sim:cartpole").click()
         page.get_by_label("Episodes").fill("1")
         button(page, "Play").click()

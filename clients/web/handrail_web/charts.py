@@ -5,8 +5,9 @@ from typing import Any
 
 from nicegui import ui
 
-# Okabe and Ito's, which the colour-blind can tell apart. Lines and points also differ in shape.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#4d4d4d", "#c9bd16")
+# Okabe and Ito's, which the colour-blind can tell apart, but for a dark wine in place of their pink: as
+# pale areas, that and the green are one grey to them. Lines and points also differ in shape.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#6b0f3c", "#56b4e9", "#d55e00", "#4d4d4d", "#c9bd16")
 _DASHES = ("solid", [7, 3], [2, 3], [9, 3, 2, 3])
 
 Points = Sequence[Sequence[Any]]

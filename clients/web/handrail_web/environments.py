@@ -9,6 +9,9 @@ from handrail.rpc.records import Record
 from handrail.rules.binding import bind
 from handrail.simulators.names import is_simulator
 from handrail_web.forms import Settings, choice, text_field, whole_number
+from handrail_web.parts import stack
+
+_ANOTHER = "Another one…"
 
 
 def known_environments(client: Client) -> list[Record]:
@@ -33,23 +36,18 @@ def _fits(version: Record, environment: Record) -> bool:
 
 class EnvironmentFields:
     def __init__(self) -> None:
-        self.field = choice("Environment", []).classes("grows")
-        self.field.props(
-            "use-input fill-input hide-selected input-debounce=0 placeholder='Choose or type one'"
-        )
-        self.field.on("input-value", lambda typed: self._type(typed.args))
-        self._typed = ""
-
-    def _type(self, text: str) -> None:
-        self._typed = text.strip()
+        with stack().classes("grows"):
+            self._listed = choice("Environment", [])
+            self._own = text_field("Its id", example="Plant-v0, or sim:plant").set_visibility(False)
+        self._listed.on_value_change(lambda: self._own.set_visibility(self._listed.value == _ANOTHER))
 
     def offer(self, known: list[Record], version: Record | None, likely: str | None) -> None:
         """Those that the rules fit. A simulator may be a real plant, so it is never chosen unasked."""
         fitting = [each.id for each in known if version is None or _fits(version, each)]
         misfit = likely not in fitting and any(each.id == likely for each in known)
         offered = list(dict.fromkeys(filter(None, (None if misfit else likely, *fitting))))
-        self._typed = next((id for id in offered if not is_simulator(id)), "")
-        self.field.set_options(offered, value=self._typed or None)
+        first = next((id for id in offered if not is_simulator(id)), None if offered else _ANOTHER)
+        self._listed.set_options([*offered, _ANOTHER], value=first)
 
     def add_details(self) -> None:
         self._most = text_field("Most steps in all", example="no limit")
@@ -57,9 +55,10 @@ class EnvironmentFields:
 
     @property
     def id(self) -> str:
-        if not self._typed:
-            raise InvalidInput("choose an environment, or type the name of your own")
-        return self._typed
+        chosen: str | None = self._own.value if self._listed.value == _ANOTHER else self._listed.value
+        if not (chosen := (chosen or "").strip()):
+            raise InvalidInput("choose an environment, or give the id of your own")
+        return chosen
 
     @property
     def options(self) -> dict[str, Any]:

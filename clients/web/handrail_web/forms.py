@@ -49,7 +49,8 @@ def form(label: str, action: Action, *, primary: bool = True) -> Iterator[ui.ele
             with refusals_in(problem):
                 await action()
         finally:
-            pressed.props(remove="loading")
+            if not pressed.is_deleted:
+                pressed.props(remove="loading")
 
     with html.form().classes("stack").on("submit.prevent", submit, []):
         fields, problem = stack(), notice(tone="problem")

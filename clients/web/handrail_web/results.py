@@ -29,9 +29,8 @@ def _learning_curve(result: Record) -> None:
         if own
     ]
     chart("steps", "return", lines, legend=True)
-    quiet(
-        f"{RETURN} While learning, a point is {'one episode' if size == 1 else f'the mean of {size} episodes'}."
-    )
+    point = "one episode" if size == 1 else f"the mean of {size} episodes"
+    quiet(f"{RETURN} While learning, a point is {point}.")
 
 
 def _trade_off(visitor: Visitor, job: Record) -> None:

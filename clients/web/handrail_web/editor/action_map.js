@@ -29,7 +29,7 @@ export default {
     <figure class="map" v-if="picture">
       <svg viewBox="0 0 490 296" role="img" :aria-label="description">
         <defs>
-          <pattern id="changed" width="2.4" height="2.4" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><path d="M1 0v3" stroke="#111" stroke-width=".4" /></pattern>
+          <pattern id="changed" width="2.8" height="2.8" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><path d="M1 0v3" stroke="#111" stroke-width=".25" /></pattern>
           <pattern id="forbidden" width="3.4" height="3.4" patternUnits="userSpaceOnUse"><path d="M1 1l1.2 1.2m0-1.2l-1.2 1.2" stroke="#444" stroke-width=".22" /></pattern>
         </defs>
         <svg v-bind="PLOT" :viewBox="'0 0 ' + picture.size.join(' ')" preserveAspectRatio="none">
@@ -39,13 +39,13 @@ export default {
           <path :d="picture.borders" stroke="#555" fill="none" vector-effect="non-scaling-stroke" />
         </svg>
         <path v-for="(d, action) in points" class="points" :d="d" :fill="colour(action)" stroke="#fff" stroke-width=".5" />
+        <path v-if="picture.here" :d="'M' + x(picture.here[0]) + ' ' + y(picture.here[1]) + 'm-9 0h18m-9-9v18'" stroke="#000" stroke-width="1.4" />
         <template v-for="region in picture.regions">
           <text v-if="region.label" class="name" :x="x(region.label[0] / picture.size[0])" :y="y(1 - region.label[1] / picture.size[1]) + 5">{{ brief(name(region.action), 18) }}</text>
         </template>
-        <path v-if="picture.here" :d="'M' + x(picture.here[0]) + ' ' + y(picture.here[1]) + 'm-9 0h18m-9-9v18'" stroke="#000" stroke-width="1.6" />
         <rect v-bind="PLOT" class="plot" @click="pick" />
         <text v-for="tick in ticks(picture.axes[0])" :x="x(tick.share)" :y="y(0) + 15" text-anchor="middle">{{ tick.text }}</text>
-        <text v-for="tick in ticks(picture.axes[1])" :x="PLOT.x - 5" :y="y(tick.share) + 4" text-anchor="end">{{ tick.text }}</text>
+        <text v-for="tick in ticks(picture.axes[1])" v-bind="beside(tick)">{{ tick.text }}</text>
         <text :x="x(0.5)" y="292" class="axis">{{ picture.axes[0].name }}</text>
         <text :transform="'translate(10 ' + y(0.5) + ') rotate(-90)'" class="axis">{{ picture.axes[1].name }}</text>
       </svg>
@@ -79,6 +79,12 @@ export default {
     x: (share) => PLOT.x + share * PLOT.width,
     y: (share) => PLOT.y + (1 - share) * PLOT.height,
     shape: (action) => SHAPES[action % SHAPES.length],
+    beside({ share }) {
+      const [x, y] = [PLOT.x - 5, this.y(share)], count = this.picture.axes[1].categories.length;
+      // Where there is room, words stand upright, clear of the axis's own name.
+      if (count && count <= 5) return { transform: `translate(${x - 3} ${y}) rotate(-90)`, "text-anchor": "middle" };
+      return { x, y: y + 4, "text-anchor": "end" };
+    },
     name(action) {
       return this.picture.actions.at(action);
     },

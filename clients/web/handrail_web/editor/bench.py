@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Mapping
-from typing import Any
 
 from nicegui import events, html, ui
 from nicegui.elements import codemirror  # noqa: F401 (It registers the module that rule_text.js imports.)
@@ -22,13 +21,13 @@ from handrail_web.editor.evidence import Evidence
 from handrail_web.editor.playing import Playing
 from handrail_web.editor.rows import sheet_of
 from handrail_web.editor.saving import Saving, shelf_of
-from handrail_web.editor.spans import sample_of, spans_of
+from handrail_web.editor.spans import sample_of
 from handrail_web.editor.viewpoint import Viewpoint
 from handrail_web.forms import button, choice, refusals_in
 from handrail_web.origins import NO_TRACE, Origins
 from handrail_web.parts import card, figure, link_button, notice, quiet, row, source_lines, stack, title
 from handrail_web.sessions import Visitor
-from handrail_web.wording import NO_ADVICE, NOTHING, counted, percent, sentence
+from handrail_web.wording import NO_ADVICE, NOTHING, percent, sentence
 
 _PAUSE_BEFORE_CHECKING = 0.5
 _MOST_FIRED = 50
@@ -53,7 +52,6 @@ class Bench:
         self._evidence: Evidence | None = None
         self._sample: Trace | None = None
         """None also while the rules do not fit the trace."""
-        self._shape: object = None
         self._edits = self._looks = 0
         self._work = Work(0)
         self._working = asyncio.Lock()
@@ -80,7 +78,7 @@ class Bench:
         with row().classes("figures"):
             self._agreement = figure("Agrees with the trace", NOTHING)
             self._changed = figure("States changed", NOTHING)
-            self._size = figure("Size", NOTHING)
+            self._size = figure("Rules", NOTHING)
         self._mismatch, self._map_problem = notice(tone="warn"), notice(tone="problem")
         self._sampled = notice()
         action_map = self._map = ActionMap()
@@ -159,11 +157,7 @@ class Bench:
             return False
         support, change = await self._compare(rules)
         self._rules = rules
-        shape = (rules.features, rules.categorical, self._sample and self._loaded)
-        spans = spans_of(rules, self._sample) if shape != self._shape or rules.categorical else None
-        if spans and (shape != self._shape or self._has_new_labels(spans)):
-            self._shape = shape
-            self._viewpoint.set_up(rules, spans)
+        self._viewpoint.follow(rules, self._sample)
         figures = {
             each.line: {"support": f"{each.support:,}", "precision": percent(each.precision)}
             for each in (support.rules if support else ())
@@ -179,17 +173,12 @@ class Bench:
         self._changed.text = (
             percent(change.changed / change.rows) if change.changed is not None and change.rows else NOTHING
         )
-        self._size.text = f"{rules.size:,} in {counted(len(rules.rules), 'rule')}"
+        self._size.text = f"{len(rules.rules):,} (size {rules.size:,})"
         self._playing.note_edit(rules)
         with self._changes.clear():
             aids.behaviour_changes(change)
             aids.text_changes(change)
         return True
-
-    def _has_new_labels(self, spans: Mapping[str, Any]) -> bool:
-        return any(
-            {*span.categories} - {*self._viewpoint.spans[name].categories} for name, span in spans.items()
-        )
 
     async def _compare(self, rules: RuleSet) -> tuple[Support | None, Diff]:
         self._mismatch.text = ""

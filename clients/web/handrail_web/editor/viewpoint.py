@@ -8,8 +8,9 @@ from nicegui import events, ui
 
 from handrail.errors import InvalidInput
 from handrail.rules.ruleset import RuleSet
+from handrail.traces.table import Trace
 from handrail_web.editor.picture import Axis, State
-from handrail_web.editor.spans import Span
+from handrail_web.editor.spans import Span, spans_of
 from handrail_web.forms import choice, text_field
 from handrail_web.parts import quiet, row
 
@@ -37,12 +38,12 @@ class _AxisFields:
         with row():
             self.feature = choice(label, list(spans), name).classes("grows")
             self._ends = [text_field(end).props("debounce=300").classes("narrow") for end in ("from", "to")]
-        self._fill()
-        self.feature.on_value_change(self._fill)
+        self.fill()
+        self.feature.on_value_change(self.fill)
         for field in (self.feature, *self._ends):
             field.on_value_change(on_change)
 
-    def _fill(self) -> None:
+    def fill(self) -> None:
         span = self._spans[self.feature.value]
         for field, value in zip(self._ends, (span.low, span.high), strict=True):
             field.value, field.visible = _shown(value), not span.categories
@@ -63,10 +64,35 @@ class Viewpoint:
         self._places = axes, values
         self._on_change = on_change
         self.spans: dict[str, Span] = {}
+        self._made_for: object = None
         self._axes: list[_AxisFields] = []
         self._values: dict[str, ui.input | ui.select] = {}
 
-    def set_up(self, rules: RuleSet, spans: dict[str, Span]) -> None:
+    def follow(self, rules: RuleSet, sample: Trace | None) -> None:
+        """Change as little as the new rules allow, so that the map holds still while they are edited."""
+        alike = self._made_for == (made_for := (rules.features, rules.categorical, sample))
+        if alike and sample and not rules.categorical:
+            return
+        self._made_for, spans = made_for, spans_of(rules, sample)
+        if not alike or any(
+            {*span.categories} - {*self.spans[name].categories} for name, span in spans.items()
+        ):
+            self._set_up(rules, spans)
+        elif sample is None:
+            for name, span in spans.items():
+                self._widen(name, span)
+
+    def _widen(self, name: str, span: Span) -> None:
+        """Without a trace, only the thresholds say where a feature lies."""
+        old = self.spans[name]
+        if span.categories or max(span.high - old.high, old.low - span.low) < (old.high - old.low) / 4:
+            return
+        self.spans[name] = span
+        for fields in self._axes:
+            if fields.feature.value == name:
+                fields.fill()
+
+    def _set_up(self, rules: RuleSet, spans: dict[str, Span]) -> None:
         self.spans = spans
         mentions = dict(zip(rules.features, rules.program.mentions, strict=True))
         ranked = sorted(spans, key=lambda name: (bool(spans[name].categories), -mentions[name]))
