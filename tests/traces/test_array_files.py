@@ -183,6 +183,13 @@ def test_a_frame_that_pandas_stored(tmp_path):
     assert trace.features == ("x", "y")
     np.testing.assert_equal((trace.states, trace.actions), (STATES, ACTIONS))
 
+    STATES.tofile(other := tmp_path / "other")
+    with h5py.File(tmp_path / "frame.h5", "a") as file:
+        del file["df/block0_values"]
+        file.create_dataset("df/block0_values", STATES.shape, STATES.dtype, external=str(other))
+    with pytest.raises(TraceError, match="in other files"):
+        read_trace(tmp_path / "frame.h5")
+
 
 class LeavesAMark:
     def __init__(self, path):

@@ -44,9 +44,19 @@ def open_hdf5(path: Path, stack: ExitStack) -> tuple[Arrays, dict[str, str]]:
     return arrays, left_out
 
 
+def _is_stored_here(group: h5py.Group, name: str) -> bool:
+    if not isinstance(group.get(name, getlink=True), h5py.HardLink):
+        return False
+    item = group[name]
+    return not isinstance(item, h5py.Dataset) or not (item.external or item.is_virtual)
+
+
 def _data_frame(frames: list[h5py.Group]) -> tuple[Arrays, dict[str, str]]:
     """pandas stores the columns of each type as one block, and pickles the blocks of text."""
     frame = frames[0]
+    # The workbench reads uploaded files on a server, whose other files are not the uploader's.
+    if not all(_is_stored_here(frame, name) for name in frame):
+        raise TraceError("the frame keeps data in other files, which are not read: save it with to_parquet")
     if len(frames) > 1 or "axis0" not in frame or frame["axis0"].dtype.kind not in "SiO":
         raise TraceError("only one plain frame is read from a pandas HDF5 file: save it with to_parquet")
     arrays, left_out = {}, {}
