@@ -13,7 +13,7 @@ from handrail_engine.learning.sarsa import train
 from handrail_engine.learning.sarsa_basis import lay_out
 from handrail_engine.learning.sarsa_table import Table
 from handrail_engine.slots import LocalSlots
-from learning.toys import Constant, Lossy, adviser_for, task
+from learning.toys import TOWARDS_ORIGIN, Constant, Lossy, adviser_for, task
 
 
 def sarsa(**values):
@@ -81,6 +81,10 @@ def test_the_defaults_learn_a_continuous_task_and_one_seed_gives_one_policy():
     assert loaded.act_batch(states).tolist() == first.policy.act_batch(states).tolist()
     continued = train(task(), steps=400, seed=2, settings=sarsa(), start_from=loaded)
     assert continued.episodes[0]["return"] > 170
+    advised = {"adviser": adviser_for(task(), TOWARDS_ORIGIN), "settings": sarsa(), "start_from": loaded}
+    assert train(task(), steps=400, seed=2, advice="extra-action", **advised).final_return > 170
+    with pytest.raises(InvalidInput, match="use another --advice"):
+        train(task(), steps=1, seed=0, advice="extra-variable", **advised)
     with pytest.raises(InvalidInput, match="give --learner sarsa"):
         dqn.train(task(), steps=1, seed=0, start_from=loaded)
 
@@ -112,12 +116,13 @@ def test_bad_advice_is_unlearned_and_never_rules_bind(mode):
 
 
 def test_a_run_ends_after_its_episodes_or_its_simulated_hours():
-    def lengths(**budget):
-        slots = constant(rewards=(2.0, 2.0))
+    def lengths(reward=2.0, **budget):
+        slots = constant(rewards=(reward, reward))
         return [each["length"] for each in train(slots, steps=500, seed=0, settings=sarsa(**budget)).episodes]
 
     assert lengths(episodes=7) == [10] * 7
     assert lengths(hours=0.5, reward_seconds=30) == [10] * 3
+    assert lengths(-2.0, hours=0.5, reward_seconds=30) == [10] * 3
     assert lengths(episodes=70) == [10] * 50
 
 

@@ -39,9 +39,8 @@ class Sarsa:
         self._seen: list[Row] = []
         self._table: Table | None = None
         self._visits = [0] * setup.slots  # How many of each slot's episode the table has had.
-        self._ahead: dict[
-            int, list[float]
-        ] = {}  # The outputs that `observe` found, by the id of their inputs.
+        # The outputs that `observe` has already found, by the id of their inputs.
+        self._ahead: dict[int, list[float]] = {}
         self._bias = np.full(setup.steering.outputs, settings.initial_value, np.float64)
         self._wandering = settings.exploration_fraction > 0 and setup.start_from is None
         self._episodes, self._earned = 0, 0.0
@@ -65,7 +64,7 @@ class Sarsa:
     def outputs(self, inputs: Sequence[Row]) -> list[list[float]]:
         if self._table is None:
             return [[0.0] * self._setup.steering.outputs for _ in inputs]
-        return [self._ahead.pop(id(row), None) or self._table.values(row) for row in inputs]
+        return [self._ahead.pop(id(row), []) or self._table.values(row) for row in inputs]
 
     def observe(self, episode: Episode, turn: Turn, following: Turn) -> None:
         table, slot = self._table, episode.slot

@@ -45,7 +45,7 @@ class SarsaSettings(LearnerSettings):
     reward_seconds: Annotated[float, Field(gt=0)] | None = None
 
     def share_done(self, episodes: int, reward: float) -> float:
-        hours = reward * (self.reward_seconds or 0) / 3600
+        hours = abs(reward) * (self.reward_seconds or 0) / 3600
         return max(episodes / self.episodes if self.episodes else 0, hours / self.hours if self.hours else 0)
 
     @model_validator(mode="before")
