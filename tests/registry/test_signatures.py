@@ -198,3 +198,26 @@ def test_the_sdk_can_be_given_its_own_signers(origin, export, keys, tmp_path):
     ):
         with pytest.raises(NotApproved):
             attempt()
+
+
+def test_a_revoked_key_stays_in_the_evidence_and_cannot_come_back_in_another_team(site, keys):
+    client, signers = site.client(), site.write("signers", f"ann {public(keys['ann'])}")
+    client.experts.add("ann", public(keys["ann"]))
+    ref = client.rules.sign(client.rules.push("circle", CIRCLE_RULES), keys["ann"]).ref
+    policy = client.policies.declare(signers, ref).id
+    client.experts.revoke("ann", "Laptop stolen")
+    with pytest.raises(Conflict, match="revoked in team default"):
+        client.experts.add("ann", public(keys["ann"]), team="lab")
+    client.audit.export(policy, site.folder / "evidence")
+    (site.folder / "evidence/rules/signatures/._ann.sig").write_bytes(b"\0What macOS leaves in archives")
+    said = site.text("audit", "verify", "evidence", "--allowed-signers", signers)
+    assert "signed by: ann" in said and "Laptop stolen" in said
+    assert "ann's key was revoked" in site.text("lineage", policy)
+
+
+def test_a_signer_is_told_of_revoked_text_and_failing_examples(site, keys):
+    client, text = site.client(), CIRCLE_RULES + "example x = 1, y = 0 then up\n"
+    client.experts.add("ann", public(keys["ann"]))
+    client.rules.revoke(client.rules.push("circle", text).ref, "unsafe")
+    done = site.run("rules", "sign", client.rules.push("circle", text).ref, "--key", keys["ann"], typed="n\n")
+    assert "revoked as circle@1 (unsafe)" in done.stderr and "warning, line 7" in done.stderr

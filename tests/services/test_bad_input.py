@@ -15,6 +15,8 @@ def stocked(tmp_path_factory, keys):
         client.rules.sign(client.rules.push("circle", CIRCLE_RULES), keys["ann"])
         client.rules.push("cart", CART_RULES)
         site.write("bad.rules", CIRCLE_RULES.replace("x > 0.5", "z > 0.5"))
+        site.write("blank", "")
+        site.write("two.pub", public(keys["bob"]) + public(keys["cat"]))
         site.write("empty.csv", "x,y,action\n")
         site.write("good.csv", "x,action\n1,a\n2,b\n")
         site.write("continuous.csv", "x,action\n" + "".join(f"{n},{n / 7}\n" for n in range(200)))
@@ -46,6 +48,14 @@ def stocked(tmp_path_factory, keys):
         (f"{TRAIN} CartPole-v1 --seed -1", ["--seed"]),
         ("evaluate policy-0123456789ab --env CartPole-v1", ["no policy"]),
         ("lineage nothing@1", ["no rule set nothing"]),
+        ("lineage policy-70a48", ["not a whole id"]),
+        ("induce good.csv -o ./good.csv", ["is the input"]),
+        ("audit verify --head blank", ["not a head"]),
+        ("audit verify --quorum 2", ["its folder"]),
+        ("rules import export --quorum 5", ["--allowed-signers"]),
+        ("rules verify export --allowed-signers blank", ["lists no signer"]),
+        ("rules verify export --allowed-signers two.pub", ["lists no signer"]),
+        ("experts add zed two.pub", ["several keys"]),
         ("runs show 12", ["no run"]),
     ],
 )
@@ -70,3 +80,17 @@ def test_check_and_diff_work_on_files_refs_traces_and_environments(stocked):
     assert "line 7" in stocked.run("rules", "check", "wide.rules").stdout
     review = stocked.json("rules", "check", "circle@1", "--trace", "walk.csv", "--env", "handrail/Circle-v0")
     assert review["support"]["fidelity"] == 1 and review["return"] > 190
+
+
+def test_writing_over_a_file_keeps_the_old_one(stocked):
+    stocked.write("mine.rules", "# Edits that were never pushed.")
+    for _ in range(2):
+        stocked.json("rules", "show", "circle@1", "-o", "mine.rules")
+    kept = {path.name: path.read_text() for path in stocked.folder.glob("mine.rules*")}
+    assert kept == {"mine.rules": CIRCLE_RULES, "mine.rules.1.bak": "# Edits that were never pushed."}
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_all_that_verify_prints_serves_as_a_saved_head(stocked, form):
+    stocked.write("head.txt", stocked.text("audit", "verify", *form))
+    assert "passes through your saved head" in stocked.text("audit", "verify", "--head", "head.txt")

@@ -133,3 +133,18 @@ def test_an_attached_simulator_is_checked_and_then_free_and_ctrl_c_ends_it(lab):
     simulator.send_signal(signal.SIGINT)
     assert simulator.wait(30) == 0
     eventually(lambda: not lab.attached())
+
+
+@pytest.mark.parametrize("method", ["reset", "step"])
+def test_the_old_gym_api_is_named(method, caplog):
+    class Old(gymnasium.Wrapper):
+        def reset(self, **options):
+            started = self.env.reset(**options)
+            return started[0] if method == "reset" else started
+
+        def step(self, action):
+            return self.env.step(action)[:4]
+
+    (finding,) = check_simulator(lambda: Old(gymnasium.make("CartPole-v1"))).findings
+    assert f"failed in {method}" in finding.message and "old Gym" in finding.message
+    assert not caplog.records

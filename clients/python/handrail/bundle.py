@@ -33,14 +33,14 @@ def write_bundle(
     with (folder / "log.jsonl").open("w") as log:
         log.writelines(json.dumps(link) + "\n" for link in links)
     if version is not None:
-        SignedRules.from_version(version).write(folder / "rules")
+        SignedRules.from_version(version, as_evidence=True).write(folder / "rules")
 
 
 def verify_bundle(folder: Path, trust: Trust | None, saved_head: str | None = None) -> Record:
     """Check that the log is whole, that it records this policy, and that its rules are the signed ones."""
     if not (folder / "policy.json").is_file():
         raise InvalidInput(f"{folder} has no policy.json: give a folder from `handrail audit export`")
-    saved = [chain.Head.parse(saved_head)] if saved_head else []
+    saved = [chain.Head.parse(saved_head)] if saved_head is not None else []
     try:
         policy = from_json((folder / "policy.json").read_text())
         head = chain.verify(_links(folder), *saved)

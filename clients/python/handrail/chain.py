@@ -19,10 +19,13 @@ class Head(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Head":
-        match = re.fullmatch(r"([0-9]{1,18}):([0-9a-f]{64})", text.strip().lower())
-        if match is None:
-            raise InvalidInput(f"{text[:90]!r} is not a head: give SEQUENCE:HASH, as `audit verify` prints")
-        return cls(int(match[1]), match[2])
+        """The one head in a text, which may be all that `audit verify` printed."""
+        found = set(re.findall(r"\b([0-9]{1,18}):([0-9a-f]{64})\b", text.lower()))
+        if len(found) != 1:
+            problem = f"holds {len(found)} heads" if found else "is not a head"
+            raise InvalidInput(f"{text[:90]!r} {problem}: give one SEQUENCE:HASH, as `audit verify` prints")
+        ((sequence, hash),) = found
+        return cls(int(sequence), hash)
 
     def after(self, digest: str) -> "Head":
         return Head(self.sequence + 1, digest_of(self.hash + digest))

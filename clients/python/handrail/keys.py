@@ -1,5 +1,6 @@
 """Reading SSH keys and signing with them. A private key never leaves this machine."""
 
+import re
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +18,8 @@ def public_key(text: str) -> PublicKey:
     """Parse a public key. A private one is refused, so that it cannot be sent by mistake."""
     if "PRIVATE KEY" in text or text.startswith("PuTTY-User-Key-File"):
         raise InvalidInput("this is a private key, which must stay with its owner: give the .pub file")
+    if len(set(re.findall(r"(?<!\S)AAAA(?:B3Nza|C3Nza|E2Vj|GnNr|InNr)\S+", text))) > 1:
+        raise InvalidInput("this holds several keys: give each one's own .pub file")
     try:
         key = asyncssh.import_public_key(text.strip().encode())
     except (asyncssh.KeyImportError, ValueError) as error:
@@ -40,8 +43,12 @@ def sign(statement: Statement, key: Path, passphrase: Callable[[], str] | None =
             raise InvalidInput(f"{key} is not an SSH private key: {error}") from error
         if passphrase is None:
             return _sign_with_openssh(statement, key)
+        if not (typed := passphrase()):
+            raise InvalidInput(
+                f"{key} needs its passphrase: type it, or give the .pub file of your agent's key"
+            ) from error
         try:
-            private = asyncssh.import_private_key(data, passphrase())
+            private = asyncssh.import_private_key(data, typed)
         except (asyncssh.KeyImportError, asyncssh.KeyEncryptionError) as wrong:
             raise InvalidInput(f"the passphrase for {key} is wrong") from wrong
     if private.get_algorithm().startswith("sk-"):

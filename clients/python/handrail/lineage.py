@@ -41,6 +41,7 @@ def facts(node: Record) -> list[str]:
     if rules := node.rules:
         signers = dict.fromkeys(signature.person for signature in rules.signatures if signature.counts)
         status = rules.status + (f", signed by {', '.join(signers)}" if signers else "")
+        status += "".join(f", {each.person}'s key was revoked" for each in rules.signatures if each.revoked)
         found = [status, f"sha256 {rules.digest[:12]}", f"by {rules.author}", rules.revocation_reason]
     elif artifact := node.artifact:
         rows = artifact.details.get("rows")

@@ -1,6 +1,7 @@
 """A rule version with its signatures, as it travels between a registry, a folder and a verifier."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,16 +36,26 @@ def statement_of(version: Mapping[str, Any]) -> Statement:
 def load_trust(allowed_signers: str | Path | None = None, quorum: int | None = None) -> Trust | None:
     """The verifier's own signers and quorum: those given, else those in the environment, else none."""
     path = allowed_signers or os.environ.get("HANDRAIL_ALLOWED_SIGNERS")
+    asked = quorum if quorum is not None else os.environ.get("HANDRAIL_QUORUM") or None
     if not path:
+        if asked is not None:
+            raise InvalidInput(
+                f"a quorum of {asked} needs a list of signers: give --allowed-signers FILE too"
+            )
         return None
-    wanted = str(quorum if quorum is not None else os.environ.get("HANDRAIL_QUORUM") or 1)
+    wanted = str(1 if asked is None else asked)
     if not wanted.isdecimal():
         raise InvalidInput(f"the quorum is {wanted!r}: give a whole number of experts")
-    return Trust(Path(path).read_text("utf-8-sig", errors="replace"), int(wanted))
+    text = Path(path).read_text("utf-8-sig", errors="replace")
+    if not re.search(r"^[ \t]*[^#\s]\S*[ \t].*\S[ \t]+AAAA", text, re.MULTILINE):
+        raise InvalidInput(
+            f"{path} lists no signer: save it as UTF-8, with a name and a public key on each line"
+        )
+    return Trust(text, int(wanted))
 
 
-def require_usable(version: Mapping[str, Any], allow_draft: bool) -> None:
-    """Refuse a version that may not be run."""
+def require_usable(version: Mapping[str, Any], allow_draft: bool | None) -> None:
+    """Refuse a version that may not be run. `allow_draft` is None where a draft can never do."""
     ref, status = f"{version['name']}@{version['version']}", version["status"]
     if status == "revoked":
         raise Revoked(f"{ref} was revoked ({version['revocation_reason']}): use another version")
@@ -54,9 +65,8 @@ def require_usable(version: Mapping[str, Any], allow_draft: bool) -> None:
         state = "was rejected" if status == "rejected" else "is an unsigned draft"
         if status == "draft" and version["quorum"] > 1:
             state = f"is a draft, not yet signed by {version['quorum']} experts"
-        raise NotApproved(
-            f"{ref} {state}: have it signed (`handrail rules sign {ref} --key KEY`), or pass --allow-draft"
-        )
+        other = "" if allow_draft is None else ", or pass --allow-draft"
+        raise NotApproved(f"{ref} {state}: have it signed (`handrail rules sign {ref} --key KEY`){other}")
 
 
 def verified_rules(version: Mapping[str, Any], trust: Trust | None, allow_draft: bool = False) -> "RuleSet":
@@ -95,11 +105,11 @@ class SignedRules:
     """By a label that proves nothing: only verifying says who signed."""
 
     @classmethod
-    def from_version(cls, version: Mapping[str, Any]) -> "SignedRules":
-        """Signatures that the registry no longer counts are left behind."""
+    def from_version(cls, version: Mapping[str, Any], *, as_evidence: bool = False) -> "SignedRules":
+        """Signatures that the registry no longer counts are left behind, unless they show who once signed."""
         signatures: dict[str, str] = {}
         for number, signature in enumerate(version["signatures"], 1):
-            if signature["counts"]:
+            if signature["counts"] or (as_evidence and signature["revoked"]):
                 label = Path(signature["person"]).name
                 signatures[f"{label} {number}" if label in signatures else label] = signature["signature"]
         return cls(statement_of(version), version["source"], signatures)
@@ -122,7 +132,7 @@ class SignedRules:
             raise InvalidInput(f"{folder} has no statement.txt: give a folder from `handrail rules export`")
         if not (folder / "rules.rules").is_file():
             raise Tampered(f"rules.rules was removed from {folder}")
-        files = sorted((folder / "signatures").glob("*.sig"))
+        files = sorted((folder / "signatures").glob("[!.]*.sig"))
         return cls(
             Statement.parse((folder / "statement.txt").read_bytes()),
             (folder / "rules.rules").read_bytes(),

@@ -131,9 +131,14 @@ class Trust:
         if people < self.quorum:
             raise NotApproved(
                 f"{statement.ref} is signed by {people} of the {self.quorum} allowed signers that it needs "
-                f"(it carries {len(signatures)} signatures)"
+                f"(it carries {len(signatures)} signatures{self._excluded(statement, signatures)})"
             )
         return list(dict.fromkeys(signers))
+
+    def _excluded(self, statement: Statement, signatures: Sequence[str]) -> str:
+        refused = (signing_key(statement, each) for each in signatures if not self._signer(statement, each))
+        listed = [key.fingerprint for key in refused if key.line.split()[1] in self.allowed_signers]
+        return "".join(f"; {key} is listed, but its line's options or form rule it out" for key in listed)
 
     def _signer(self, statement: Statement, signature: str) -> Signer | None:
         key = signing_key(statement, signature)

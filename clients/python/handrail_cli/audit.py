@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from handrail.errors import InvalidInput
 from handrail_cli.framework import AllowedSigners, Quorum, Result, command, connect, group
 from handrail_cli.rules.exchange import OFFLINE, Folder
 from handrail_cli.terminal import fields, table, when
@@ -88,6 +89,8 @@ def verify(
     if head and Path(head).is_file():
         head = Path(head).read_text("utf-8-sig", errors="replace")
     if bundle is None:
+        if allowed_signers or quorum:
+            raise InvalidInput("--allowed-signers and --quorum are for a bundle: give its folder too")
         now = connect().audit.verify(head)
         passed = ", and passes through your saved head" if head else ""
         lines = [

@@ -14,8 +14,9 @@ from handrail.errors import InvalidInput
 from handrail.refs import is_id, name_from
 from handrail_cli import following
 from handrail_cli.framework import Detach, Ref, Result, assignments, command, connect, group
-from handrail_cli.induction import RulesOutput, check_output, stored_draft
+from handrail_cli.induction import RulesOutput, stored_draft
 from handrail_cli.jobs import flattened, job_result
+from handrail_cli.outputs import check_output, write_output
 from handrail_cli.rule_files import is_file
 from handrail_cli.terminal import fields, number, percent
 from handrail_cli.training import Env, EnvSet, MaxEnvSteps, Seed
@@ -84,7 +85,7 @@ def distill(
     detach: Detach = False,
 ) -> Result:
     """Turn a policy into small draft rules that play as well as they can."""
-    check_output(output, detach)
+    check_output(output, detach, policy)
     env_settings = assignments(env_set, "--env-set")
     teacher = policy if is_id(policy) else handrail.load_teacher(policy)
     client = connect()
@@ -164,5 +165,5 @@ def tune(
     if job.result.improved:
         return Result(stored_draft(client, job, output)[1], _tuned(job))
     if output is not None:
-        output.write_bytes(client.rules.get(job.rules).source)
+        write_output(output, client.rules.get(job.rules).source)
     return Result(flattened(job) | {"ref": None}, _tuned(job))

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Timer
 from typing import TYPE_CHECKING
 
 from handrail_cli.terminal import harmless, note
@@ -13,6 +14,8 @@ from handrail_cli.terminal import harmless, note
 if TYPE_CHECKING:
     from handrail.client import Client
     from handrail.rpc.records import Record
+
+_QUIET_SECONDS = 5
 
 
 @contextmanager
@@ -51,8 +54,15 @@ def watch(client: Client, id: str) -> Record:
             if waits and message not in said and not sys.stderr.isatty():
                 said.add(message)
                 note(f"{job.id} is {message}")
+            if job.status != "queued" or sys.stderr.isatty():
+                unclaimed.cancel()
 
-        return client.jobs.wait(id, on_change)
+        unclaimed = Timer(_QUIET_SECONDS, note, [f"{id} is waiting for a worker: see `handrail doctor`"])
+        unclaimed.start()
+        try:
+            return client.jobs.wait(id, on_change)
+        finally:
+            unclaimed.cancel()
 
 
 def run(client: Client, submit: Callable[[], Record], detach: bool) -> Record:

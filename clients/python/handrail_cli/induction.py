@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import handrail
-from handrail.errors import InvalidInput
 from handrail.refs import is_id, name_from
 from handrail.traces.options import ReadOptions
 from handrail_cli import following
 from handrail_cli.framework import Detach, Limit, Result, Team, assignments, command, connect, group
 from handrail_cli.jobs import flattened, job_result
+from handrail_cli.outputs import check_output, set_aside, write_output
 from handrail_cli.terminal import fields, note, percent, table, when
 from handrail_cli.trace_options import describe_reading, with_read_options
 
@@ -39,21 +39,11 @@ def read_file(path: str | Path, reading: ReadOptions) -> Trace:
     return trace
 
 
-def check_output(output: Path | None, detach: bool) -> None:
-    """Found before the job runs, and not after."""
-    if output is not None and detach:
-        raise InvalidInput(
-            "-o cannot be written with --detach: afterwards, use `handrail rules show REF -o FILE`"
-        )
-    if output is not None and (output.is_dir() or not output.parent.is_dir()):
-        raise InvalidInput(f"cannot write {output}: give a file in a folder that exists")
-
-
 def stored_draft(client: Client, job: Record, output: Path | None) -> tuple[Record, dict[str, Any]]:
     """The version that a job stored, and what `--json` shows of both. It writes `output` too."""
     version = client.rules.get(job.result.output_rules)
     if output is not None:
-        output.write_bytes(version.source)
+        write_output(output, version.source)
     identity = {key: version[key] for key in ("ref", "name", "version", "digest")}
     return version, flattened(job) | identity | {"text": version.source}
 
@@ -94,7 +84,7 @@ def induce(
     detach: Detach = False,
 ) -> Result:
     """Turn a trace into a draft rule version."""
-    check_output(output, detach)
+    check_output(output, detach, trace)
     given = {
         "algorithm": algorithm,
         "engine": engine,
@@ -144,5 +134,7 @@ def list_(limit: Limit = 50) -> Result:
 @command(traces)
 def download(trace: str, file: Path) -> Result:
     """Write a stored trace to a file, which `handrail.Trace.load` and every command can read."""
-    connect().traces.download(trace, file)
+    stored = (client := connect()).traces.get(trace)
+    set_aside(file)
+    client.traces.download(stored.id, file)
     return Result({"trace": trace, "file": str(file)}, [f"Wrote {file}."])

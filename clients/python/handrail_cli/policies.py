@@ -7,6 +7,7 @@ import typer
 
 from handrail.errors import InvalidInput
 from handrail_cli.framework import AllowDraft, Limit, Result, Team, command, connect, group
+from handrail_cli.outputs import write_output
 from handrail_cli.terminal import number, table, when
 
 app = group("Trained policies.")
@@ -48,7 +49,7 @@ def export(
     loaded = connect().policies.load(policy)
     data = {"policy": policy, "file": str(file), "rules_digest": loaded.rules and loaded.rules.digest}
     if form is None:
-        loaded.save(file)
+        write_output(file, loaded.to_bytes())
         return Result(data, [f"Wrote {file}."])
     from handrail.exporting import folders
 

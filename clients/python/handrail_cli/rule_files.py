@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 
 def is_file(subject: str) -> bool:
-    return subject.lower().endswith(".rules") or ("@" not in subject and Path(subject).is_file())
+    return subject.lower().endswith((".rules", ".rule", ".txt")) or (
+        "@" not in subject and Path(subject).is_file()
+    )
 
 
 def load_file(path: str | Path) -> RuleSet:

@@ -49,7 +49,7 @@ def _point(
 ) -> pb.AliasMove:
     if target.status in ("draft", "rejected"):
         raise NotApproved(f"{target.ref} is not approved, so no alias may point at it: have it signed first")
-    require_usable(target._asdict(), allow_draft=False)
+    require_usable(target._asdict(), allow_draft=None)
     if current is not None:
         tx.update(alias_moves, alias_moves.c.number == current.number, current=False)
     move = {"name": target.name, "alias": alias, "person": tx.caller.person, "moved_at": tx.now}

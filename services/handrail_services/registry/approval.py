@@ -146,4 +146,8 @@ def set_quorum(tx: Transaction, request: pb.SetQuorumRequest) -> pb.SetQuorumRes
         before={"quorum": before.quorum, "exclude_author": before.exclude_author},
     )
     warning = catalogue.shortfall(name, quorum, len(catalogue.team_experts(tx, before.team)))
+    if catalogue.newest(tx, name) is None:
+        warning = "; ".join(
+            filter(None, [f"there is no version of {name} yet, so check its spelling", warning])
+        )
     return pb.SetQuorumResponse(name=name, quorum=quorum, exclude_author=exclude_author, warning=warning)

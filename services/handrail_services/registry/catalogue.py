@@ -1,6 +1,7 @@
 """Finding rule versions that the caller may see, and describing them."""
 
 import json
+import re
 from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, and_, or_, select
@@ -58,9 +59,14 @@ def find(tx: Transaction, ref: str, ability: Ability = Ability.READ) -> AnyRow:
     if row is not None:
         return row
     if (latest := tx.first(last)) is None:
+        if re.fullmatch(r"(policy|trace|run|job)-[0-9a-f]+", name):
+            raise NotFound(f"{name} is not a whole id: copy all 12 characters after the hyphen")
         raise NotFound(f"there is no rule set {name}: see `handrail rules list`")
-    missing = f"version {version}" if alias is None else f"alias {alias}"
-    raise NotFound(f"{name} has no {missing}: its newest version is {latest.ref}")
+    if alias is None:
+        raise NotFound(f"{name} has no version {version}: its newest version is {latest.ref}")
+    current = select(alias_moves.c.alias).where(alias_moves.c.name == name, alias_moves.c.current)
+    known = ", ".join(sorted(move.alias for move in tx.all(current))) or "none"
+    raise NotFound(f"{name} has no alias {alias}: it has {known}, and its newest version is {latest.ref}")
 
 
 def find_to_change(tx: Transaction, ref: str, ability: Ability) -> AnyRow:
@@ -121,6 +127,7 @@ def summaries(
             public_key=signed.public_key,
             signature=signed.signature,
             signed_at=signed.signed_at,
+            revoked=signed.status == "revoked",
             counts=in_time and not (version.exclude_author and signed.person == version.author),
         )
     return list(described.values())
@@ -141,6 +148,13 @@ def describe(tx: Transaction, number: int) -> pb.RuleVersion:
         excluded = {row.author} if row.exclude_author else set()
         version.awaiting.extend(sorted(team_experts(tx, row.team) - signers(version) - excluded))
         version.warning = shortfall(row.ref, row.quorum, len(signers(version)) + len(version.awaiting))
+    if row.status != "revoked":
+        same = select(versions).where(
+            versions.c.digest == row.digest, versions.c.status == "revoked", visible(tx)
+        )
+        if twin := tx.first(same):
+            caution = f"the same text was revoked as {twin.ref} ({twin.revocation_reason})"
+            version.warning = "; ".join(filter(None, [caution, version.warning]))
     return version
 
 

@@ -33,6 +33,8 @@ def add(tx: Transaction, request: pb.AddExpertKeyRequest) -> pb.AddExpertKeyResp
     tx.caller.require(Ability.ADMINISTER, team)
     key = public_key(checked_text(request.public_key, "key"))
     for known in tx.all(select(expert_keys).where(expert_keys.c.fingerprint == key.fingerprint)):
+        if known.status == "revoked" and tx.caller.may(Ability.READ, known.team):
+            raise Conflict(f"the key {key.fingerprint} was revoked in team {known.team}: make a new one")
         if known.team != team:
             continue
         if (known.person, known.status) == (person, "active"):

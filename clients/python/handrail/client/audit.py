@@ -46,7 +46,7 @@ class Audit:
 
     def verify(self, saved_head: str | None = None) -> chain.Head:
         """Recompute the whole chain here. Only a head saved earlier shows a log that was rewritten whole."""
-        saved = [chain.Head.parse(saved_head)] if saved_head else []
+        saved = [chain.Head.parse(saved_head)] if saved_head is not None else []
         head, links = self._links(pb.ReadLogRequest())
         return chain.verify(links, head, *saved)
 

@@ -115,7 +115,7 @@ class Rules:
     def export(self, ref: str, folder: str | Path) -> Record:
         """Write an approved version as a folder that can be verified offline."""
         version = self.get(ref)
-        require_usable(version, allow_draft=False)
+        require_usable(version, allow_draft=None)
         SignedRules.from_version(version).write(Path(folder))
         return version
 

@@ -194,7 +194,7 @@ def check_simulator(
     try:
         host = Host(
             make_env,
-            "under-test",
+            "checked",
             slots,
             step_timeout=step_timeout,
             reset_timeout=reset_timeout,

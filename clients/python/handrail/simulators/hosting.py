@@ -117,7 +117,9 @@ class Host:
                     )
             reply.observations = np.array(states, "<f8").tobytes()
         except Exception as error:
-            log.error("%s failed", self.declaration.name, exc_info=error.__cause__ or error)
+            # A traceback helps only where it leads into the author's own code.
+            if not isinstance(root := error.__cause__ or error, InvalidInput):
+                log.error("%s failed", self.declaration.name, exc_info=root)
             reply.error = (str(error) if error.__cause__ else cause(error)).encode(errors="replace").decode()
 
     def _each(self, call: Callable[[Any], Mapping[int, Any]], given: Mapping[int, Any]) -> Any:

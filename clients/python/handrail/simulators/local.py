@@ -13,6 +13,7 @@ from handrail.spaces import Row, describe_env, encoder
 
 Outcome = tuple[Row, float, bool, bool]
 """What one step gave: the next state, the reward, terminated, truncated."""
+_OLD_GYM = ", as in Gymnasium and not the old Gym"
 
 
 def cause(error: BaseException) -> str:
@@ -45,7 +46,10 @@ class LocalSlots:
         for slot in seeds:
             self._lengths[slot] = 0
         try:
-            return {slot: self._encode(self._envs[slot].reset(seed=seed)[0]) for slot, seed in seeds.items()}
+            started = {slot: self._envs[slot].reset(seed=seed) for slot, seed in seeds.items()}
+            if not all(isinstance(each, tuple) and len(each) == 2 for each in started.values()):
+                raise InvalidInput(f"it must return (observation, info){_OLD_GYM}")
+            return {slot: self._encode(observation) for slot, (observation, _) in started.items()}
         except Exception as error:
             raise JobFailed(f"the environment failed in reset: {cause(error)}") from error
 
@@ -53,7 +57,11 @@ class LocalSlots:
         outcomes = {}
         try:
             for slot, action in actions.items():
-                observation, reward, terminated, truncated, _ = self._envs[slot].step(self._values[action])
+                if len(stepped := self._envs[slot].step(self._values[action])) != 5:
+                    raise InvalidInput(
+                        f"it must return (observation, reward, terminated, truncated, info){_OLD_GYM}"
+                    )
+                observation, reward, terminated, truncated, _ = stepped
                 self._lengths[slot] = length = self._lengths[slot] + 1
                 truncated = bool(truncated) or length == self.time_limit
                 outcomes[slot] = self._encode(observation), float(reward), bool(terminated), truncated

@@ -53,20 +53,22 @@ class RuleVersion(_message.Message):
     def __init__(self, ref: _Optional[str] = ..., name: _Optional[str] = ..., version: _Optional[int] = ..., digest: _Optional[str] = ..., origin: _Optional[str] = ..., status: _Optional[str] = ..., quorum: _Optional[int] = ..., exclude_author: _Optional[bool] = ..., author: _Optional[str] = ..., message: _Optional[str] = ..., created_at: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., actions: _Optional[_Iterable[str]] = ..., size: _Optional[int] = ..., aliases: _Optional[_Iterable[str]] = ..., revocation_reason: _Optional[str] = ..., source: _Optional[bytes] = ..., signatures: _Optional[_Iterable[_Union[Signature, _Mapping]]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ..., awaiting: _Optional[_Iterable[str]] = ..., warning: _Optional[str] = ...) -> None: ...
 
 class Signature(_message.Message):
-    __slots__ = ("person", "fingerprint", "public_key", "signature", "signed_at", "counts")
+    __slots__ = ("person", "fingerprint", "public_key", "signature", "signed_at", "counts", "revoked")
     PERSON_FIELD_NUMBER: _ClassVar[int]
     FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
     PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
     SIGNATURE_FIELD_NUMBER: _ClassVar[int]
     SIGNED_AT_FIELD_NUMBER: _ClassVar[int]
     COUNTS_FIELD_NUMBER: _ClassVar[int]
+    REVOKED_FIELD_NUMBER: _ClassVar[int]
     person: str
     fingerprint: str
     public_key: str
     signature: str
     signed_at: str
     counts: bool
-    def __init__(self, person: _Optional[str] = ..., fingerprint: _Optional[str] = ..., public_key: _Optional[str] = ..., signature: _Optional[str] = ..., signed_at: _Optional[str] = ..., counts: _Optional[bool] = ...) -> None: ...
+    revoked: bool
+    def __init__(self, person: _Optional[str] = ..., fingerprint: _Optional[str] = ..., public_key: _Optional[str] = ..., signature: _Optional[str] = ..., signed_at: _Optional[str] = ..., counts: _Optional[bool] = ..., revoked: _Optional[bool] = ...) -> None: ...
 
 class Review(_message.Message):
     __slots__ = ("person", "verdict", "text", "created_at")

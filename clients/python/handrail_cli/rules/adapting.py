@@ -14,6 +14,7 @@ import handrail
 from handrail.errors import InvalidInput
 from handrail.refs import name_from
 from handrail_cli.framework import Result, command, connect, group
+from handrail_cli.outputs import write_output
 from handrail_cli.rule_files import is_file, load_file
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def _adapt(
         parent = client.rules.get(source)
         adapted = adapt(handrail.RuleSet.parse(parent.source), source=parent.ref)
     if output is not None:
-        adapted.rules.save(output)
+        write_output(output, adapted.rules.source)
     if not is_file(source):
         name = name or name_from(named_after.name.partition(".")[0])
         version = client.rules.push(

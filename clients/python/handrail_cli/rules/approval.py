@@ -30,6 +30,14 @@ def _confirm(version: Record) -> None:
         raise Cancelled(f"{version.ref} was not signed: answer y, or pass --yes")
 
 
+def _faults(version: Record) -> Iterator[str]:
+    from handrail.rules.check import failing_examples
+    from handrail.rules.ruleset import RuleSet
+
+    for finding in failing_examples(RuleSet.parse(version.source)):
+        yield f"warning, line {finding.lines[0]}: {finding.message}"
+
+
 def _passphrase(key: Path) -> str:
     if sys.stdin.isatty():
         return getpass(f"Passphrase for {key}: ")
@@ -50,6 +58,8 @@ def sign(
         len(digest) >= _LEAST_DIGEST and version.digest.startswith(digest.lower())
     ):
         raise Conflict(f"{version.ref} has the digest {version.digest}, not {digest}: read it again")
+    for fault in _faults(version):
+        note(fault)
     if not yes:
         _confirm(version)
     elif digest is None and parse_ref(ref).version is None:

@@ -14,6 +14,7 @@ from handrail_cli import following
 from handrail_cli.distillation import OnSimulator
 from handrail_cli.framework import Detach, Ref, Result, Team, assignments, command, connect, group
 from handrail_cli.jobs import flattened, job_result
+from handrail_cli.outputs import write_output
 from handrail_cli.rule_files import is_file
 from handrail_cli.terminal import number
 from handrail_cli.training import Env, EnvSet, MaxEnvSteps, Seed
@@ -95,6 +96,6 @@ def suggest_mapping(
     files = []
     for place, found in enumerate(job.result.mappings, 1):
         if out is not None:
-            (file := out / f"mapping-{place}.toml").write_text(_file_text(job, found), "utf-8")
+            write_output(file := out / f"mapping-{place}.toml", _file_text(job, found).encode())
             files.append(str(file))
     return Result(flattened(job) | {"files": files}, _lines(job, files))

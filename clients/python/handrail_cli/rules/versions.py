@@ -11,6 +11,7 @@ import typer
 from handrail.errors import InvalidInput
 from handrail.refs import name_from
 from handrail_cli.framework import AllowDraft, Limit, Ref, Result, command, connect, group
+from handrail_cli.outputs import write_output
 from handrail_cli.rule_files import load_file
 from handrail_cli.terminal import fields, table, when
 
@@ -34,6 +35,7 @@ def standing(version: Record) -> Iterator[str]:
         message=version.message,
         aliases=", ".join(version.aliases),
         signed=f"{len(signers)} of {version.quorum}" + (f" ({', '.join(signers)})" if signers else ""),
+        key_revoked=", ".join(signature.person for signature in version.signatures if signature.revoked),
         can_sign=", ".join(version.awaiting),
         revoked=version.revocation_reason,
         warning=version.warning,
@@ -89,7 +91,7 @@ def show(
     """Show a version's text, signatures and reviews."""
     version = connect().rules.get(ref)
     if output is not None:
-        output.write_bytes(version.source)
+        write_output(output, version.source)
     return Result(
         version, [*standing(version), "", f"Wrote {output}." if output else version.source.decode().rstrip()]
     )
