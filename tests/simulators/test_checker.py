@@ -49,7 +49,7 @@ class Walk(gymnasium.Env):
     [
         ("continuous", "error", "declaration", "continuous actions"),
         ("shape", "error", "replies", "has 2 numbers, but observation_space has 1"),
-        ("old api", "error", "replies", "expected 5, got 4"),
+        ("old api", "error", "replies", "not the old Gym"),
         ("nan", "error", "replies", "obs_0 is nan at step 1"),
         ("slow", "error", "replies", "within its declared 0.01 s"),
         ("range", "error", "ranges", "outside its declared range -3 to 3"),
