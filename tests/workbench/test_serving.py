@@ -50,6 +50,7 @@ def test_the_link_signs_in_with_a_cookie_that_scripts_and_other_sites_cannot_use
     assert served.home.token() not in link + cookie
     page = ask(served.url, "/", session(answer))
     assert page.status == 200 and "frame-ancestors 'none'" in page.getheader("content-security-policy")
+    assert ask(served.url, "/nowhere", session(answer)).status == 404
     stale = ask(served.url, link + "x")
     assert (stale.status, stale.getheader("set-cookie")) == (401, None)
 

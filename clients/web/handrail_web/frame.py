@@ -38,6 +38,14 @@ def _navigation(visitor: Visitor, section: str) -> None:
             html.button("Sign out").classes("plain")
 
 
+def no_such_page(request: Request) -> None:
+    ui.context.client.status_code = 404
+    _navigation(request.state.visitor, "")
+    with html.div().classes("page"):
+        title("Not found")
+        notice("There is no page at this address.", "problem")
+
+
 def _apologise() -> None:
     ui.notify("Something went wrong in the workbench. Reload the page; the server's log has the cause.")
 

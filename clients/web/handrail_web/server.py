@@ -19,6 +19,7 @@ import handrail
 from handrail.errors import InvalidInput
 from handrail.rpc.connection import Connection
 from handrail_web import pages
+from handrail_web.frame import no_such_page
 from handrail_web.gate import Gate
 from handrail_web.sessions import Sessions
 from handrail_web.sign_in import SignIn
@@ -45,6 +46,7 @@ def _application(site: Site) -> Gate:
     SignIn(site, sessions).add_routes(outer)
     ui.run_with(
         outer,
+        root=no_such_page,
         title="Handrail",
         favicon=_STATIC / "icon.svg",
         language="en-US",

@@ -122,9 +122,9 @@ export default {
               <button type="button" class="icon" aria-label="Remove this condition" title="Remove this condition" @click="narrow(place)">close</button>
             </condition>
           </template>
-          <button type="button" class="plain" ref="widen" aria-label="Add a condition" @click="widen">+ {{ row.conditions.length ? row.join : "if" }}</button>
         </div>
         <span class="tools">
+          <button type="button" class="plain" ref="widen" aria-label="Add a condition" @click="widen">+ {{ row.conditions.length ? row.join : "if" }}</button>
           <template v-if="ordered">
             <button type="button" class="icon" aria-label="Move up" title="Move up" @click="editor.move(row, -1, $event.target)">arrow_upward</button>
             <button type="button" class="icon" aria-label="Move down" title="Move down" @click="editor.move(row, 1, $event.target)">arrow_downward</button>

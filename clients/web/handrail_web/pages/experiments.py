@@ -167,7 +167,7 @@ def _so_far(study: Study) -> None:
     measured, cells = study.run.measured(), study.run.experiment.cells
     for key, task in study.run.experiment.file.tasks.items():
         done = {cell.arm: measured.get((key, cell.arm), []) for cell in cells if cell.task == key}
-        curves = {
+        curves: dict[str, list[float]] = {
             f"{arm} ({len(runs)} done)": np.mean([run.curves["training"] for run in runs], 0).tolist()
             if runs
             else []
