@@ -67,7 +67,7 @@ class Space:
         self._states = np.concatenate([part[rows] for part, rows in zip((kept, fresh), picks, strict=True)])
         sizes = np.sqrt(np.mean(self._states**2, axis=0))
         self._sizes = np.where(sizes > 0, sizes, 1.0)
-        self._signed = (self._states < 0).any(axis=0)
+        self._signed = self._states.min(axis=0) < 0
 
     def _among(self, choices: int, count: int) -> tuple[int, ...]:
         """All different, as far as there are enough."""
@@ -120,7 +120,7 @@ class Space:
         states = np.full((len(self._states), len(self.rules.features)), np.nan)
         states[:, self.used] = self._states[:, candidate.columns] * candidate.scales
         with suppress(EveryActionForbidden):
-            return np.array([*candidate.actions, -1], np.int16)[self.rules.predict(states)].tobytes()
+            return bytes(np.array([*candidate.actions, -1], np.int16)[self.rules.predict(states)].data)
         return None
 
     def plainest(self, candidate: Candidate) -> Candidate:

@@ -108,7 +108,7 @@ def of_training(task: Task, job: Any, seed: int) -> Measured:
             f"{job.id} ended after {ends[-1]:.4g} of {task.budget:g} {task.clock.unit}: give it more steps"
         )
     # What was played past the budget is no part of the experiment.
-    episodes = episodes[: np.searchsorted(ends, task.budget) + 1]
+    episodes = episodes[: int(np.searchsorted(ends, task.budget)) + 1]
     ends, returns = ends[: len(episodes)], _column(episodes, "return") * task.return_scale
     curves = {"training": _binned(task, ends, returns)}
     measures: dict[str, float | None] = {

@@ -57,7 +57,9 @@ def _steered(graph: _Graph, policy: Policy) -> str:
 
 def to_onnx(policy: Policy, notes: Mapping[str, str]) -> bytes:
     graph, interface = _Graph(), policy.interface
-    inputs = [("states", TensorProto.FLOAT, ["batch", len(interface.features)])]
+    inputs: list[tuple[str, int, list[str | int]]] = [
+        ("states", TensorProto.FLOAT, ["batch", len(interface.features)])
+    ]
     if policy.rules is None:
         chosen = graph.add("ArgMax", _layers(graph, policy, "states"), axis=1, keepdims=0)
     else:
@@ -67,7 +69,7 @@ def to_onnx(policy: Policy, notes: Mapping[str, str]) -> bytes:
             ("forbidden", TensorProto.BOOL, ["batch", len(interface.actions)]),
         ]
     graph.add("Add", chosen, interface.action_values[0], output="action")
-    outputs = [
+    outputs: list[tuple[str, int, list[str | int]]] = [
         ("action", TensorProto.INT64, ["batch"]),
         ("outputs", TensorProto.FLOAT, ["batch", policy.steering.outputs]),
     ]
