@@ -47,6 +47,13 @@ def follow(run: ExperimentRun, tell: Callable[[str, Made], None] = tell_stage) -
     return Result(summary | {"report": str(run.out / "report.html")}, _lines(run, summary))
 
 
+def _verdicts(comparisons: list[dict[str, Any]]) -> str:
+    others: dict[str, list[str]] = {}
+    for each in comparisons:
+        others.setdefault(each["verdict"], []).append(each["against"])
+    return "; ".join(f"{verdict}, against {' / '.join(arms)}" for verdict, arms in others.items())
+
+
 def _lines(run: ExperimentRun, summary: dict[str, Any]) -> Iterator[str]:
     from handrail.experiments.report import figure
 
@@ -58,7 +65,7 @@ def _lines(run: ExperimentRun, summary: dict[str, Any]) -> Iterator[str]:
                     figure(arm["measures"][key]["mean"]) if key in arm["measures"] else ""
                     for key in ("jumpstart", "mean_return", "asymptotic", "final_return")
                 ),
-                "; ".join(f"{each['verdict']}, against {each['against']}" for each in arm["comparisons"]),
+                _verdicts(arm["comparisons"]),
             )
             for arm in task["arms"]
         )

@@ -21,6 +21,8 @@ Table = dict[str, Any]
 _CHARTS = {"training": "While learning", "greedy": "Greedy policy", "reliance": "Reliance on the rules"}
 _ONE_CHART = 5
 """With more learners than this, each group of arms gets charts of its own."""
+_ONE_TABLE = 8
+"""With more comparisons than this, only each arm's first is in view."""
 _RUN_COLUMNS = ("seed", "job", "policy", "rules", "rules_digest", "draft", "advice", *MEASURES)
 
 
@@ -71,12 +73,13 @@ def _groups(arms: list[Table]) -> Iterator[tuple[str, list[Table]]]:
         yield "", arms
         return
     common = [arm for arm in arms if not arm["group"]]
+    unused = {arm["rules"] for arm in arms} - {arm["rules"] for arm in arms if not arm["alone"]}
     for group in groups:
         own = [arm for arm in arms if arm["group"] == group and not arm["alone"]]
         room = max(1, MOST_CURVES - len(common))
         for start in range(0, len(own), room):
             shown = own[start : start + room]
-            rules = {arm["rules"] for arm in shown}
+            rules = unused | {arm["rules"] for arm in shown}
             yield group, [*common, *shown, *(arm for arm in arms if arm["alone"] and arm["rules"] in rules)]
 
 
@@ -104,7 +107,12 @@ def _view(task: Table, lineage: Callable[[str], Record]) -> Table:
     published = {key for arm in arms for key in arm["published"]}
     shown -= {"accumulated" if task["unit"] == "steps" else "mean_return"} - published
     policies = [arm["runs"][0]["policy"] for arm in arms if arm["rules"] and not arm["alone"]]
+    compared = [(arm["name"], each) for arm in arms for each in arm["comparisons"]]
+    first = [(arm["name"], arm["comparisons"][0]) for arm in arms if arm["comparisons"]]
+    in_view = compared if len(compared) <= _ONE_TABLE else first
     return {
+        "compared": in_view,
+        "also_compared": [row for row in compared if row not in in_view],
         "columns": [key for key in MEASURES if key in shown],
         "panels": [_panel(task, title, group) for title, group in _groups(arms)],
         "lineage": policies and draw(lineage(policies[-1])),
