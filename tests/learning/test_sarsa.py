@@ -61,7 +61,7 @@ def test_a_stored_policy_gives_the_values_that_the_kernel_does(basis):
     states = np.vstack([random.normal(0, [3, 20], (3000, 2)), [[1e30, -1e30]]])
     table.values(states[0], 0)
     for at, state in enumerate(states[1:]):
-        table.step(0, at, (at % 4, -1, 0.0), random.normal(), state)
+        table.step(0, at, (at % 4, 0.0), random.normal(), state)
     lattice, weight = table.learned()
     assert len(lattice.keys) > 1024, "the table never grew"
     expected = np.array([table.values(state) for state in states])
@@ -87,6 +87,9 @@ def test_the_defaults_learn_a_continuous_task_and_one_seed_gives_one_policy():
         train(task(), steps=1, seed=0, advice="extra-variable", **advised)
     with pytest.raises(InvalidInput, match="give --learner sarsa"):
         dqn.train(task(), steps=1, seed=0, start_from=loaded)
+    network = dqn.train(task(), steps=0, seed=0, evaluation_episodes=0).policy
+    with pytest.raises(InvalidInput, match="give --learner dqn"):
+        train(task(), steps=1, seed=0, start_from=network)
 
 
 def test_whole_numbers_get_a_table():

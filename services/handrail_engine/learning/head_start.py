@@ -13,8 +13,12 @@ from handrail.traces.table import Trace
 from handrail_engine.learning.replay import Replay
 
 
-def continued_layers(policy: Policy, interface: Interface, steering: Steering) -> list[Layer]:
+def continued_layers(
+    policy: Policy, interface: Interface, steering: Steering, learner: str = "dqn"
+) -> list[Layer]:
     """A policy's layers. If it is now given its first rules, they get what the advice mode adds."""
+    if (own := "dqn" if policy.lattice is None else "sarsa") != learner:
+        raise InvalidInput(f"{learner} cannot continue this policy: give --learner {own}")
     policy.check_fits(interface)
     layers = list(policy.layers)
     if policy.rules is not None:

@@ -145,12 +145,11 @@ class Sarsa:
 
     def _continue(self, policy: Policy) -> None:
         steering = self._setup.steering
-        if policy.lattice is None:
-            raise InvalidInput("the policy is a network: give --learner dqn to continue it")
+        [layer] = continued_layers(policy, self._setup.interface, steering, "sarsa")
+        assert policy.lattice is not None
         if steering.extra_inputs and policy.rules is None:
             raise InvalidInput(
                 "extra-variable would change the policy's basis functions: use another --advice"
             )
-        [layer] = continued_layers(policy, self._setup.interface, steering)
         self._bias = layer.bias.astype(np.float64)
         self._use(policy.lattice, layer.weight.astype(np.float64))
