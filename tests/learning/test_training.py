@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from handrail.errors import InvalidInput, JobFailed
+from handrail.errors import InvalidInput, JobFailed, LimitExceeded
 from handrail_engine import episodes
 from handrail_engine.learning.dqn import train
 from handrail_engine.learning.settings import DqnSettings
@@ -16,7 +16,7 @@ from learning.toys import Constant, Counter, Lossy, counter_length, quick, task
 
 
 @pytest.mark.parametrize(
-    ("name", "steps", "wanted"), [("handrail/Circle-v0", 10_000, 190), ("CartPole-v1", 30_000, 300)]
+    ("name", "steps", "wanted"), [("handrail/Circle-v0", 5000, 190), ("CartPole-v1", 15_000, 300)]
 )
 def test_the_defaults_learn(name, steps, wanted):
     assert np.median([train(task(name), steps=steps, seed=seed).final_return for seed in range(3)]) > wanted
@@ -127,16 +127,16 @@ def test_updates_come_as_often_as_in_stable_baselines(monkeypatch, changes, coun
 
 def test_a_report_can_stop_training_and_gets_the_policy_so_far(monkeypatch):
     monkeypatch.setattr(episodes, "REPORT_SECONDS", 0)  # As if every step were slow.
-    seen = []
+    seen, steady = [], quick(exploration_fraction=0, learning_rate_decay=0)
 
     def report(step, so_far):
         seen.append((step, len(so_far)))
         return step < 450
 
-    stopped = train(task(), steps=10**9, seed=0, settings=quick(exploration_fraction=0), report=report)
+    stopped = train(task(), steps=10**9, seed=0, settings=steady, report=report)
     assert seen == [(step, step // 200) for step in range(451)]
     assert (stopped.stopped, stopped.env_steps, stopped.final_return) == (True, 450, None)
-    whole = train(task(), steps=450, seed=0, settings=quick(exploration_fraction=0))
+    whole = train(task(), steps=450, seed=0, settings=steady)
     assert stopped.policy.to_bytes() == whole.policy.to_bytes()
 
 
@@ -159,7 +159,7 @@ def test_a_run_with_no_simulator_can_still_be_stopped(monkeypatch):
             lambda: gymnasium.wrappers.TransformReward(Constant(), lambda _: 1 / 0),
             "step: ZeroDivisionError: division",
         ),
-        (lambda: Constant(state=1e37), "diverged at step 51: lower learning_rate, or scale"),
+        (lambda: Constant(rewards=(1e37, -1e37)), "diverged at step 51: lower learning_rate, or scale"),
     ],
 )
 def test_a_faulty_environment_fails_the_run_with_the_cause(make, message):
@@ -171,6 +171,46 @@ def test_a_faulty_environment_fails_the_run_with_the_cause(make, message):
 def test_negative_counts_are_refused(name):
     with pytest.raises(InvalidInput, match=f"{name} is -1"):
         train(task(), **{"steps": 10, "seed": 0, name: -1})
+
+
+@pytest.mark.parametrize(
+    ("changes", "features", "message"),
+    [
+        ({"net_arch": (8192, 8192)}, 4, "limit is 50,000,000: set a smaller net_arch"),
+        ({"net_arch": (8192,), "batch_size": 65_536}, 4, "batch_size=65536 is too large"),
+        ({"buffer_size": 10**7}, 1000, "past the limit of 8 GiB: set buffer_size to 1069463 or less"),
+        ({"eval_freq": 10}, 4, "more than 2,000 evaluations: set it to 5000 or more"),
+    ],
+)
+def test_a_run_that_is_too_large_is_refused_before_any_step(changes, features, message):
+    env = Constant()
+    env.observation_space = gymnasium.spaces.Box(0, 1, (features,))
+    with pytest.raises(LimitExceeded, match=message):
+        train(LocalSlots(lambda: env), steps=10**7, seed=0, settings=DqnSettings(**changes))
+    assert not env.played
+
+
+def test_the_units_of_the_features_do_not_matter():
+    def circle():
+        env = gymnasium.make("handrail/Circle-v0")
+        return gymnasium.wrappers.TransformObservation(env, lambda at: at * [1e-4, 1e4] + [1e-3, 1e5], None)
+
+    scaled, unscaled = (
+        train(LocalSlots(circle), steps=3000, seed=0, settings=DqnSettings(scale_observations=scale))
+        for scale in (True, False)
+    )
+    assert scaled.final_return > 180 > unscaled.final_return
+
+
+def test_held_exploration_finds_a_goal_that_dithering_does_not():
+    def successes(repeat):
+        settings = quick(exploration_repeat=repeat, learning_starts=10**6)
+        training = train(
+            task("MountainCar-v0"), steps=30_000, seed=0, settings=settings, evaluation_episodes=0
+        )
+        return sum(episode["return"] > -200 for episode in training.episodes)
+
+    assert successes(60) > successes(1) == 0
 
 
 def test_heavy_libraries_load_only_when_used():

@@ -58,6 +58,23 @@ class Constant(gymnasium.Env):
         return np.array([self.state]), reward, over and self.terminates, over and not self.terminates, {}
 
 
+class Parity(gymnasium.Env):
+    """Pays for an action that changes too fast with the state for a small network to learn."""
+
+    observation_space = spaces.Box(0, 1, (1,), np.float64)
+    action_space = spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.steps, self.state = 0, self.np_random.random(1)
+        return self.state, {}
+
+    def step(self, action):
+        reward = float(action == (np.sin(1000 * self.state[0]) > 0))
+        self.steps, self.state = self.steps + 1, self.np_random.random(1)
+        return self.state, reward, self.steps == 20, False, {}
+
+
 class Counter(gymnasium.Env):
     """Shows which episode it is in, and the step. Odd seeds end the task, even ones are cut off."""
 

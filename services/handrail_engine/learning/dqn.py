@@ -39,20 +39,17 @@ class Dqn:
         inputs = len(setup.interface.features) + steering.extra_inputs
         remembered = max(1, setup.steps + len(setup.replay_from or ()))
         generator = np.random.default_rng(setup.seed)
-        if setup.start_from is None:
-            settings.check_size(inputs, steering.outputs, remembered)
-            layers = initial_layers(
-                [inputs, *settings.net_arch, steering.outputs + settings.dueling], generator
-            )
-        elif setup.start_from.lattice is not None:
+        if setup.start_from is not None and setup.start_from.lattice is not None:
             raise InvalidInput("the policy is SARSA's: give --learner sarsa to continue it")
-        else:
-            layers = continued_layers(setup.start_from, setup.interface, steering)
-            settings = settings.model_copy(
-                update={"net_arch": tuple(len(layer.bias) for layer in layers[:-1])}
-            )
-            settings.check_size(inputs, steering.outputs, remembered)
-            layers = with_mean_output(layers) if settings.dueling else layers
+        layers = setup.start_from and continued_layers(setup.start_from, setup.interface, steering)
+        if layers:
+            settings = settings.model_copy(update={"net_arch": tuple(len(bias) for _, bias in layers[:-1])})
+        settings.check_size(inputs, steering.outputs, remembered)
+        if not layers:
+            widths = [inputs, *settings.net_arch, steering.outputs + settings.dueling]
+            layers = initial_layers(widths, generator)
+        elif settings.dueling:
+            layers = with_mean_output(layers)
         self._setup, self._settings = setup, settings.model_copy(update={"n_envs": setup.slots})
         self._network = make_network(layers, settings, steering)
 
@@ -87,6 +84,8 @@ class Dqn:
             # A return stops short of a random choice, whose rewards say nothing about the greedy policy.
             self._latest[episode.slot] if episode.length > 1 and not turn.explored else -1,
         )
+        if turn.on_trial and self._setup.replay_from is None and self._replay.added < len(self._replay.rows):
+            self._replay.hidden = self._replay.added
 
     def learn(self, step: int, imitation: float, go_on: Callable[[], bool]) -> None:
         settings, network, replay = self._settings, self._network, self._replay
@@ -97,7 +96,9 @@ class Dqn:
             return
         updates = step - self._learned_at if settings.gradient_steps < 0 else settings.gradient_steps
         self._learned_at = step
-        if step <= self._starts or not replay.added:
+        if imitation:
+            replay.hidden = 0
+        if step <= self._starts or replay.added == replay.hidden:
             return
         if not self._started:
             self._start()
@@ -132,7 +133,7 @@ class Dqn:
             "weights": self._network.weights(),
             "rows": replay.rows[: replay.added],
             "scaling": replay.scaling,
-            "replay": [replay.added, replay.drawn],
+            "replay": [replay.added, replay.hidden, replay.drawn],
             "counters": [self._rounds, self._learned_at, self._scaled_at, self._started],
         }
 
@@ -143,7 +144,7 @@ class Dqn:
         replay = self._replay
         replay.rows[: len(state["rows"])], replay.scaling = state["rows"], state["scaling"].copy()
         self._centre, self._gain = replay.scaling.astype(np.float64)
-        replay.added, replay.drawn = state["replay"]
+        replay.added, replay.hidden, replay.drawn = state["replay"]
         self._rounds, self._learned_at, self._scaled_at, self._started = state["counters"]
 
     def _start(self) -> None:

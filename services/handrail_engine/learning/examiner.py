@@ -133,7 +133,8 @@ class Examiner:
             earlier.returns[seed] - latest.returns[seed] for seed in earlier.returns if seed in latest.returns
         ]
         if len(gains) >= 3:
-            return fmean(gains) > stdev(gains) / math.sqrt(len(gains))
+            # One failure alone is one standard error, and should count.
+            return fmean(gains) > 0.7 * stdev(gains) / math.sqrt(len(gains))
         curve = [evaluation["return"] for evaluation in self.evaluations]
         return fmean(gains) > CLEAR_GAIN * (max(curve) - min(curve))
 

@@ -38,6 +38,8 @@ class Turn:
     """Set when it is played."""
     explored: bool = False
     """Whether the choice was random."""
+    on_trial: bool = False
+    """Played by rules that may yet prove harmful: best not replayed until some `imitation` is asked for."""
 
 
 class Learner(Protocol):

@@ -17,6 +17,8 @@ class Replay:
         columns = STATE + 2 * features + flags
         self.rows = np.zeros((capacity, columns), np.float32)
         self.added = 0
+        self.hidden = 0
+        """So many of the first steps are left out of everything, until the memory is full."""
         self.scaling = np.array([[0] * features, [1] * features], np.float32)
         """A centre and a gain for each feature. Rows are stored as they came, and scaled when sampled."""
         self.drawn = seed
@@ -52,18 +54,23 @@ class Replay:
         for action in next_advice.forbidden:
             self.rows[number % len(self.rows), STATE + 2 * self._features + action] = 1.0
         self.added = number + 1
+        if self.hidden and number >= len(self.rows):
+            self.hidden = 0
         return number
 
     def sample(self) -> Batch:
         """A batch, which the next call overwrites."""
-        self.drawn = gather(self.rows, self.added, self._n_steps, self.scaling, self._batch, self.drawn)
+        rows = self.rows[self.hidden :] if self.hidden else self.rows
+        self.drawn = gather(
+            rows, self.added - self.hidden, self._n_steps, self.scaling, self._batch, self.drawn
+        )
         return self._batch
 
     def mean_value(self) -> float:
         """The one value that best fits all the stored steps. Its horizon is no longer than they are."""
-        rows = self.rows[: self.added]
+        rows = self.rows[self.hidden : self.added]
         return float(rows[:, REWARD].mean() / max(1 - rows[:, DISCOUNT].mean(), 1 / len(rows)))
 
     @property
     def states(self) -> Batch:
-        return self.rows[: self.added, STATE : STATE + self._features]
+        return self.rows[self.hidden : self.added, STATE : STATE + self._features]

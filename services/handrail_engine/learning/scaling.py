@@ -20,7 +20,7 @@ def fitted(states: Batch, scaled: int) -> Batch:
     sample = states[:: max(1, states.size // _MOST_NUMBERS)].astype(np.float64)
     centre = sample.mean(axis=0)
     # The range bounds the gain of a feature that is rarely off its usual value.
-    spread = np.maximum(sample.std(axis=0), np.ptp(sample, axis=0) / 8)
+    spread = np.maximum(sample.std(axis=0), np.ptp(sample, axis=0) / 4)
     gain = 1 / np.where(spread > 1e-12 + 1e-6 * np.abs(centre), spread, 1)
     centre[scaled:], gain[scaled:] = 0, 1
     return np.array([centre, gain], np.float32)

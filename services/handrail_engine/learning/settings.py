@@ -16,6 +16,7 @@ MAX_PARAMETERS = 50_000_000
 MAX_ACTIVATIONS = 200_000_000
 """The batch size times the units in all layers."""
 MAX_REPLAY_BYTES = 8 * 2**30
+MAX_EVALUATIONS = 2000
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -64,6 +65,14 @@ class LearnerSettings(BaseModel):
         """How much these episodes, with this reward in all, have used of a budget other than steps."""
         return 0.0
 
+    def check_size(self, features: int, actions: int, steps: int) -> None:
+        """Refuse a run that is too large, before anything is allocated."""
+        if self.eval_freq and steps > MAX_EVALUATIONS * self.eval_freq:
+            raise LimitExceeded(
+                f"eval_freq={self.eval_freq} asks for more than {MAX_EVALUATIONS:,} evaluations: "
+                f"set it to {-(-steps // MAX_EVALUATIONS)} or more"
+            )
+
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
         """Settings from a user, with one line for the first fault."""
@@ -100,7 +109,7 @@ class DqnSettings(LearnerSettings):
     device: str = "auto"
 
     def check_size(self, features: int, actions: int, steps: int) -> None:
-        """Refuse a network or a replay that is too large, before anything is allocated."""
+        super().check_size(features, actions, steps)
         widths = [features, *self.net_arch, actions]
         parameters = sum((inputs + 1) * outputs for inputs, outputs in pairwise(widths))
         if parameters > MAX_PARAMETERS:

@@ -1,0 +1,86 @@
+import gymnasium
+import numpy as np
+import pytest
+
+from handrail_engine.learning.dqn import train
+from handrail_engine.learning.settings import DqnSettings
+from handrail_engine.slots import LocalSlots
+from learning.toys import TOWARDS_ORIGIN, Constant, adviser_for, quick, task
+
+AWAY = "features x, y\nactions up, down, left, right\nif x > 0 then right\nelse left"
+OFF_CENTRE = TOWARDS_ORIGIN.replace("x > 0.5", "x > 1.6").replace("x < -0.5", "x < 1.4")
+
+
+def on_circle(rules, seed=0, steps=4000, slots=None, **changes):
+    slots = slots or task()
+    adviser = rules and adviser_for(slots, rules)
+    return train(slots, steps=steps, seed=seed, adviser=adviser, settings=DqnSettings(**changes))
+
+
+def regret(rules):
+    runs = [on_circle(rules, seed, eval_freq=0) for seed in range(4)]
+    return np.mean([200 - episode["return"] for run in runs for episode in run.episodes])
+
+
+def test_good_rules_cut_the_regret_and_harmful_ones_cost_little():
+    plain = regret(None)
+    assert regret(TOWARDS_ORIGIN) < plain / 4
+    assert regret(AWAY) < plain * 1.5
+
+
+def test_the_policy_starts_as_the_rules_and_leaves_them_where_they_are_poor():
+    training = on_circle(OFF_CENTRE, steps=6000)
+    assert training.policy.advice == "guided"
+    assert 60 < training.evaluations[0]["return"] < 140
+    assert training.final_return > 185
+    assert training.departure_share > 0.2
+
+
+def test_rules_that_cannot_be_bettered_are_kept():
+    slots = LocalSlots(lambda: Constant(rewards=(0.0, 1.0, 1.0)))
+    adviser = adviser_for(slots, "features obs_0\nactions 0, 1, 2\nelse 1")
+    training = train(slots, steps=2000, seed=0, settings=quick(), adviser=adviser)
+    assert (training.final_return, training.departure_share) == (10, 0)
+
+
+def test_harmful_rules_are_tried_once():
+    episodes = on_circle(AWAY, eval_freq=0).episodes
+    assert [episode["rule_share"] == 1 for episode in episodes] == [True] + [False] * 19
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(100, 0), (0.01, 0), (1, -5)])
+def test_the_scale_of_the_rewards_needs_no_tuning(scale, shift):
+    def make():
+        env = gymnasium.make("handrail/Circle-v0")
+        return gymnasium.wrappers.TransformReward(env, lambda reward: reward * scale + shift)
+
+    episodes = on_circle(TOWARDS_ORIGIN, slots=LocalSlots(make), eval_freq=0).episodes
+    assert np.mean([(episode["return"] - 200 * shift) / scale for episode in episodes]) > 188
+
+
+def test_parallel_environments_try_the_rules_and_the_learner_side_by_side():
+    episodes = on_circle(TOWARDS_ORIGIN, steps=2400, slots=task(count=4), eval_freq=0).episodes
+    assert [episode["rule_share"] == 1 for episode in episodes[:4]] == [True, False] * 2
+    assert np.mean([episode["return"] for episode in episodes[4:]]) > 170
+
+
+class Detour(Constant):
+    """Action 0 pays 1. Action 1 pays nothing the first 12 times, and then 10."""
+
+    observation_space = gymnasium.spaces.Box(0, 40, (2,), np.float64)
+
+    def reset(self, *, seed=None, options=None):
+        self.steps = self.patience = 0
+        return np.zeros(2), {}
+
+    def step(self, action):
+        self.steps += 1
+        self.patience += int(action)
+        reward = 10.0 * (self.patience > 12) if action else 1.0
+        return np.array([self.steps, self.patience], float), reward, self.steps == 40, False, {}
+
+
+def test_rules_that_pay_early_do_not_keep_the_learner_from_a_later_prize():
+    slots = LocalSlots(Detour)
+    adviser = adviser_for(slots, "features obs_0, obs_1\nactions 0, 1\nelse 0")
+    assert train(slots, steps=8000, seed=0, adviser=adviser).final_return > 200
