@@ -92,7 +92,7 @@ def test_a_tight_limit_of_steps_holds_and_is_reported(bound):
 
 
 def test_a_teachers_never_rules_hold_in_the_search_and_in_the_result():
-    own = "features obs_0, obs_1\nactions 5, 6\nlet share = obs_0 / 1000\nif share > 0.9 never 6\nelse abstain\n"
+    own = "features obs_0, obs_1\nactions 5, 6\nlet share = obs_0 / 1000\nif share > 0.9 never 6\n"
     layer = Layer(np.array([[0, 0], [1, 0], [0, 0]], np.float32), np.array([0, -600, -1], np.float32))
     teacher, log = Policy((layer,), describe_env(sorter()()), RuleSet.parse(own), "extra-action"), []
     rules, _ = distill(teacher, sorter(log), max_size=3, max_env_steps=6000)
