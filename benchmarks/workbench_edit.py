@@ -36,7 +36,8 @@ START_CLOCK = """() => {
   let start;
   for (const kind of ["keydown", "click"])
     document.addEventListener(kind, (event) => (start ??= event.timeStamp), { capture: true, once: true });
-  window.elapsed = new Promise((resolve) => {
+  window.elapsed = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error("the edit had no effect")), 60000);
     const observer = new MutationObserver(() => {
       if (!figures() || figures() === before) return;
       observer.disconnect();
@@ -96,7 +97,10 @@ def timed(page, edit, repeats, before=lambda: None):
 def edits(page, repeats):
     first = page.locator(".rule").first
     first.get_by_label("Threshold").first.focus()
-    yield "a threshold, in a row", timed(page, lambda _: page.keyboard.press("ArrowUp"), repeats)
+    yield (
+        "a threshold, in a row",
+        timed(page, lambda number: page.keyboard.press("ArrowDown" if number % 2 else "ArrowUp"), repeats),
+    )
 
     switch = first.get_by_label("Switched on")
 
