@@ -54,8 +54,13 @@ def test_the_scale_of_the_rewards_needs_no_tuning(scale, shift):
         env = gymnasium.make("handrail/Circle-v0")
         return gymnasium.wrappers.TransformReward(env, lambda reward: reward * scale + shift)
 
-    episodes = on_circle(TOWARDS_ORIGIN, slots=LocalSlots(make), eval_freq=0).episodes
-    assert np.mean([(episode["return"] - 200 * shift) / scale for episode in episodes]) > 188
+    guided, plain = (
+        [200 * (scale + shift) - episode["return"] for episode in training.episodes]
+        for training in (
+            on_circle(rules, slots=LocalSlots(make), eval_freq=0) for rules in (TOWARDS_ORIGIN, None)
+        )
+    )
+    assert np.mean(guided) < 0.6 * np.mean(plain)
 
 
 def test_parallel_environments_try_the_rules_and_the_learner_side_by_side():

@@ -100,8 +100,10 @@ def plan_training(registry: Client, request: pb.TrainRequest) -> SubmitJobReques
     check_advice_mode(request.advice)
     if request.remote_advice and not request.rules:
         raise InvalidInput("--remote-advice needs rules to ask: give --rules REF")
-    settings_for(request.learner, from_json(request.settings_json))
+    settings = settings_for(request.learner, from_json(request.settings_json))
     interface = _interface(registry, request)
+    if interface is not None:
+        settings.check_size(len(interface.features), len(interface.actions), request.steps)
     if request.from_policy:
         _check_policy(registry, request.from_policy, interface)
     if request.replay_from:
