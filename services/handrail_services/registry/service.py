@@ -43,7 +43,8 @@ SERVICES = [
     for module in (registry_pb2, access_pb2, artifacts_pb2, jobs_pb2, audit_pb2, operations_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
 ]
-_WATCH_POLL_SECONDS = 0.5
+_WATCH_POLL_SECONDS = {"running": 1, "queued": 3}
+"""Only another registry's changes have to be polled for."""
 
 
 class Registry:
@@ -179,7 +180,7 @@ class Registry:
                 yield jobs_pb2.WatchJobResponse(job=job)
             else:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(changed.wait(), _WATCH_POLL_SECONDS)
+                    await asyncio.wait_for(changed.wait(), _WATCH_POLL_SECONDS[job.status])
 
 
 def _adopt_home_token(tx: Transaction, home: Home) -> str:
