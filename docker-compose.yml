@@ -89,6 +89,7 @@ services:
       <<: [*server, *client]
       HANDRAIL_PUBLIC_HOSTS: ${HANDRAIL_PUBLIC_HOSTS:-}
     ports: ["${HANDRAIL_PUBLISH:-127.0.0.1}:7480:7480"]
+    volumes: [workbench:/data]
     healthcheck:
       <<: *health
       test: [CMD, python, -m, handrail_services.probe, "https://localhost:7480/health"]
@@ -158,3 +159,4 @@ secrets:
 volumes:
   files:
   postgres:
+  workbench:
