@@ -43,6 +43,8 @@ $(VENV)/.run: pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet -c constraints.txt -e .
 	touch $@
 
-$(VENV)/.test: $(VENV)/.run
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[orange,postgres,test]"
-	touch $@
+# Most of these packages' modules are never imported, so compiling them all would waste minutes.
+$(VENV)/.test: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e ".[orange,postgres,test]"
+	touch $@ $(VENV)/.run
