@@ -22,8 +22,12 @@ gymnasium.register(
 gymnasium.register(
     "handrail/MountainCar3D-v0", "handrail_engine.tasks.mountain_car:MountainCar3D", max_episode_steps=1000
 )
-gymnasium.register("handrail/Keepaway-v0", "handrail_engine.tasks.keepaway:Keepaway", max_episode_steps=10_000)
-gymnasium.register("handrail/Ringworld-v0", "handrail_engine.tasks.ringworld:Ringworld", max_episode_steps=1000)
+gymnasium.register(
+    "handrail/Keepaway-v0", "handrail_engine.tasks.keepaway:Keepaway", max_episode_steps=10_000
+)
+gymnasium.register(
+    "handrail/Ringworld-v0", "handrail_engine.tasks.ringworld:Ringworld", max_episode_steps=1000
+)
 gymnasium.register(
     "handrail/KnightJoust-v0", "handrail_engine.tasks.knight_joust:KnightJoust", max_episode_steps=24
 )

@@ -19,7 +19,8 @@ def test_the_full_distribution_needs_all_that_the_client_does():
 
 
 @pytest.mark.parametrize(
-    ("folder", "sources"), [(".", ["clients/python", "clients/web", "services"]), ("clients/python", ["clients/python"])]
+    ("folder", "sources"),
+    [(".", ["clients/python", "clients/web", "services"]), ("clients/python", ["clients/python"])],
 )
 def test_a_wheel_holds_every_file_of_its_packages(tmp_path, folder, sources):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT / folder]
