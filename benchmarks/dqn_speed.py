@@ -55,9 +55,9 @@ def cartpole():
     return gymnasium.make("CartPole-v1")
 
 
-def train_handrail(shape, steps, seed, others=PLAIN):
+def train_handrail(shape, steps, seed):
     """Gives the greedy policy, as a function of rows of states, and the training episodes' returns."""
-    settings = DqnSettings(**SHARED, **SHAPES[shape], **others)
+    settings = DqnSettings(**SHARED, **SHAPES[shape], **PLAIN)
     training = train(LocalSlots(cartpole), steps=steps, seed=seed, settings=settings, evaluation_episodes=0)
     return training.policy.act_batch, [episode["return"] for episode in training.episodes]
 

@@ -53,8 +53,10 @@ class Lab:
         version = self.admin.rules.push(self.name, text)
         return self.admin.rules.sign(version.ref, self._key).ref
 
-    def train(self, steps, **options):
-        return self.admin.jobs.train(self.env, steps, **options)
+    def train(self, steps, settings=None, **options):
+        """With no periodic evaluation, so that a test can count the steps."""
+        settings = {"eval_freq": 0} | (settings or {})
+        return self.admin.jobs.train(self.env, steps, settings=settings, **options)
 
     def finish(self, steps, **options):
         return self.admin.jobs.wait(self.train(steps, **options)).result

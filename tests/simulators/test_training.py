@@ -57,15 +57,16 @@ def test_several_simulators_feed_one_run_and_stay_for_the_next(lab):
     lab.serve("Tally", slots=3, threads=True)
     ids = [each.id for each in lab.attached()]
     # The rules add an extra action, and Tally refuses any that is not its own.
-    result = lab.finish(1000, rules=lab.signed(TALLY_RULES))
+    result = lab.finish(1000, rules=lab.signed(TALLY_RULES), advice="extra-action")
     assert result.simulator.slots == 5
     assert [episode["length"] for episode in result.episodes] == [20] * 50
-    assert [each.steps for each in lab.attached()] == [2 * 240, 3 * 240]
+    # Each slot plays 10 training episodes, and 2 final ones with the advice and 2 without.
+    assert [each.steps for each in lab.attached()] == [2 * 280, 3 * 280]
 
     eventually(lambda: not any(each.job for each in lab.attached()))
     assert lab.finish(100, settings={"n_envs": 2}).simulator.slots == 2
     assert [each.id for each in lab.attached()] == ids
-    assert lab.attached()[1].steps == 3 * 240
+    assert lab.attached()[1].steps == 3 * 280
 
 
 def test_a_run_says_that_it_waits_and_starts_when_a_simulator_attaches(lab):
@@ -151,6 +152,7 @@ def test_a_budget_holds_and_earlier_work_is_carried_on_and_in_lineage(lab):
     assert (played.env_steps, len(played.episodes), lab.attached()[0].steps) == (50, 2, 750)
 
     def weights(**options):
+        options["settings"] = {"scale_observations": False}  # So that a weight moves by the learning rate.
         result = lab.finish(30, max_env_steps=30, from_policy=first.policy, seed=1, **options)
         return result.policy, lab.admin.policies.load(result.policy).layers[0].weight
 
