@@ -10,7 +10,7 @@ demo: $(VENV)/.run
 
 test: lint
 	scripts/install-system-programs
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile
 
 drills: $(VENV)/.test
 	scripts/install-system-programs

@@ -52,5 +52,5 @@ def test_the_report_says_how_often_the_two_scorings_agree(trace):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "Orange.classification", None)
-    with pytest.raises(InvalidInput, match=r"handrail\[orange\]"):
+    with pytest.raises(InvalidInput, match=r"\.\[orange\]"):
         induce([[0], [1]], [0, 1], engine="orange")

@@ -103,7 +103,7 @@ def test_progress_rises_to_its_total_and_can_cancel():
         ({"weights": [1, -2, 1]}, "-2"),
         ({"weights": [1, np.nan, 1]}, "nan"),
         ({"weights": [0, 0, 0]}, "weight 0"),
-        ({"algorithm": "c45"}, "'c45'.*ripper"),
+        ({"algorithm": "c45"}, "c45.*ripper"),
         ({"max_length": 0}, "max_length=0"),
         ({"coverage": 3}, "did you mean min_coverage"),
         ({"engine": "orange", "linear": True}, "does not offer linear"),

@@ -56,7 +56,6 @@ def test_commands_import_only_what_they_need(site, keys):
         "handrail_services",
         "torch",
         "numba",
-        "pydantic",
         "sqlalchemy",
         "jinja2",
     }

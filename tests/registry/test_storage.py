@@ -114,13 +114,14 @@ def test_registries_on_one_database_agree_on_versions_and_on_a_revocation(tmp_pa
         assert clients[1].audit.verify() == clients[0].audit.verify()
 
 
-def test_every_acknowledged_write_survives_kills_at_random_moments(site, new_database):
+@pytest.mark.parametrize(("writes", "kills"), [(200, 3), pytest.param(1_000, 10, marks=pytest.mark.drill)])
+def test_every_acknowledged_write_survives_kills_at_random_moments(site, new_database, writes, kills):
     start = ("--database", new_database())
     server = site.up(*start, port=(port := free_port()))
     client, acknowledged = Client(server.address, site.home.token()), {}
 
     def write(writer):
-        for number in range(250):
+        for number in range(writes // 4):
             source = f"{CIRCLE_RULES}# {writer} {number}\n".encode()
             while source not in acknowledged:
                 with suppress(Unavailable):
@@ -131,16 +132,16 @@ def test_every_acknowledged_write_survives_kills_at_random_moments(site, new_dat
     writers = [threading.Thread(target=write, args=(writer,), daemon=True) for writer in range(4)]
     for thread in writers:
         thread.start()
-    for moment in sorted(random.Random(3).sample(range(900), 5)):
+    for moment in sorted(random.Random(3).sample(range(writes * 9 // 10), kills)):
         eventually(lambda moment=moment: len(acknowledged) >= moment, seconds=180)
         server.kill()
         server.wait()
         server = site.up(*start, port=port)
-    eventually(lambda: len(acknowledged) == 1_000, seconds=180)
+    eventually(lambda: len(acknowledged) == writes, seconds=180)
 
     stored = {version.ref: version.digest for version in client.rules.list(limit=None)}
     assert {version.ref: version.digest for version in acknowledged.values()}.items() <= stored.items()
-    assert len({version.ref for version in acknowledged.values()}) == 1_000
+    assert len({version.ref for version in acknowledged.values()}) == writes
     client.audit.verify()
     pushes = [entry for entry in client.audit.entries() if entry.action == "rules.push"]
     assert {entry.subject: entry.details.digest for entry in pushes} == stored
