@@ -139,7 +139,7 @@ def show(case, ours, peer, theirs, target):
 
 
 def compare(options, client, dm_address):
-    from dqn_speed import SHAPES, SHARED, train_stable_baselines
+    from dqn_speed import PLAIN, SHAPES, SHARED, train_stable_baselines
 
     print("| Case | Handrail | Peer | Peer's rate | Ratio | Target |\n| --- | --- | --- | --- | --- | --- |")
     many, one, theirs = rates(
@@ -153,7 +153,7 @@ def compare(options, client, dm_address):
     for shape in options.shapes:
         ours, theirs = rates(
             options.rounds,
-            (partial(train_handrail, client, SHARED | SHAPES[shape]), options.steps),
+            (partial(train_handrail, client, SHARED | SHAPES[shape] | PLAIN), options.steps),
             (partial(train_stable_baselines, shape, seed=0), options.steps),
         )
         show(f"Training {shape}, 1 slot", ours, "Stable-Baselines3", theirs, 2)
