@@ -162,9 +162,9 @@ def get(tx: Transaction, request: pb.GetArtifactRequest) -> pb.GetArtifactRespon
 
 def list_page(tx: Transaction, request: pb.ListArtifactsRequest) -> pb.ListArtifactsResponse:
     query = ARTIFACTS.where(
-        artifacts.c.kind == checked_word(request.kind, "kind"), tx.in_teams(artifacts.c.team)
+        artifacts.c.kind == checked_word(request.kind, "kind"), tx.in_teams(artifacts.c.team, indexed=True)
     )
-    rows, cursor = tx.page(query, artifacts.c.number, request.page)
+    rows, cursor = tx.page(artifacts.c.number, request.page, query)
     return pb.ListArtifactsResponse(items=map(describe, rows), next=cursor)
 
 

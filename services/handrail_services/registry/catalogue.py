@@ -33,9 +33,12 @@ _SIGNATURES = (
 )
 
 
+def _shared(tx: Transaction, ability: Ability) -> ColumnElement[bool]:
+    return versions.c.name.in_(select(shares.c.name).where(tx.in_teams(shares.c.team, ability, indexed=True)))
+
+
 def visible(tx: Transaction, ability: Ability = Ability.READ) -> ColumnElement[bool]:
-    shared = select(shares.c.name).where(tx.in_teams(shares.c.team, ability))
-    return or_(tx.in_teams(versions.c.team, ability), versions.c.name.in_(shared))
+    return or_(tx.in_teams(versions.c.team, ability), _shared(tx, ability))
 
 
 def newest(tx: Transaction, name: str) -> AnyRow | None:
@@ -163,8 +166,9 @@ def get(tx: Transaction, request: pb.GetRulesRequest) -> pb.GetRulesResponse:
 
 
 def list_page(tx: Transaction, request: pb.ListRulesRequest) -> pb.ListRulesResponse:
-    query = select(versions).where(visible(tx))
     if request.name:
-        query = query.where(versions.c.name == find(tx, checked_name(request.name)).name)
-    rows, cursor = tx.page(query, versions.c.number, request.page)
+        ways = [versions.c.name == find(tx, checked_name(request.name)).name]
+    else:
+        ways = [tx.in_teams(versions.c.team, indexed=True), _shared(tx, Ability.READ)]
+    rows, cursor = tx.page(versions.c.number, request.page, *map(select(versions).where, ways))
     return pb.ListRulesResponse(items=summaries(tx, rows), next=cursor)

@@ -125,10 +125,10 @@ def get(tx: Transaction, request: pb.GetJobRequest | pb.WatchJobRequest) -> pb.G
 
 
 def list_page(tx: Transaction, request: pb.ListJobsRequest) -> pb.ListJobsResponse:
-    query = SUMMARIES.where(tx.in_teams(jobs.c.team))
+    query = SUMMARIES.where(tx.in_teams(jobs.c.team, indexed=True))
     if request.kind:
         query = query.where(jobs.c.kind == checked_word(request.kind, "kind of job"))
-    rows, cursor = tx.page(query, jobs.c.number, request.page)
+    rows, cursor = tx.page(jobs.c.number, request.page, query)
     page = pb.ListJobsResponse(items=map(describe, rows), next=cursor)
     for job in page.items:
         job.progress.ClearField("curve")

@@ -72,17 +72,23 @@ class Transaction:
     def update(self, table: Table, *where: ColumnElement[bool], **values: Any) -> None:
         self.connection.execute(update(table).where(*where).values(values))
 
-    def page(self, query: Query, number: ColumnElement[int], page: Page) -> tuple[Sequence[AnyRow], int]:
-        """Newest first, with the cursor of the next page."""
-        size = min(page.size or 100, _MAX_PAGE)
-        if page.after:
-            query = query.where(number < min(page.after, 2**63 - 1))
-        rows = self.all(query.order_by(number.desc()).limit(size + 1))
+    def page(self, number: ColumnElement[int], page: Page, *queries: Query) -> tuple[Sequence[AnyRow], int]:
+        """The rows of any of the queries, newest first, with the cursor of the next page.
+
+        Each query can then walk an index of its own, where one with an OR would sort the whole table.
+        """
+        size, older = min(page.size or 100, _MAX_PAGE), number < min(page.after or 2**63, 2**63 - 1)
+        pages = (self.all(query.where(older).order_by(number.desc()).limit(size + 1)) for query in queries)
+        found = {row.number: row for rows in pages for row in rows}
+        rows = [found[key] for key in sorted(found, reverse=True)]
         return rows[:size], rows[size - 1].number if len(rows) > size else 0
 
-    def in_teams(self, column: ColumnElement[str], ability: Ability = Ability.READ) -> ColumnElement[bool]:
+    def in_teams(
+        self, column: ColumnElement[str], ability: Ability = Ability.READ, *, indexed: bool = False
+    ) -> ColumnElement[bool]:
+        """Only lists want the team's index. SQLite would prefer it even to a list of ids."""
         teams = self.caller.teams(ability)
-        return true() if EVERY_TEAM in teams else column.in_(teams)
+        return true() if EVERY_TEAM in teams else (column if indexed else column.concat("")).in_(teams)
 
     def link(self, parent: str, child: str) -> None:
         self.insert(schema.links, parent=parent, child=child)
