@@ -5,9 +5,10 @@ import signal
 import subprocess
 import sys
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
@@ -24,9 +25,17 @@ class Server:
     address: str
     pid: int
     background: bool
+    _published: int = field(compare=False, repr=False)
+    """The address file, kept open because `alive` is asked before every call."""
+
+    def __post_init__(self) -> None:
+        weakref.finalize(self, os.close, self._published)
+
+    def alive(self) -> bool:
+        return not _try_lock(self._published, shared=True)
 
 
-def _try_lock(file: IO[str], *, shared: bool = False) -> bool:
+def _try_lock(file: IO[str] | int, *, shared: bool = False) -> bool:
     import fcntl  # Not on Windows, where only clients run.
 
     try:
@@ -56,9 +65,9 @@ class Home:
                 if _try_lock(published, shared=True):
                     return None
                 address, pid, mode = published.read().split()
+                return Server(address, int(pid), mode == "background", os.dup(published.fileno()))
         except FileNotFoundError:
             return None
-        return Server(address, int(pid), mode == "background")
 
     @contextmanager
     def locked(self) -> Iterator[bool]:

@@ -34,12 +34,14 @@ _GRACE_SECONDS = 5
 """How long a job that was told to stop has for its checkpoint."""
 # Jobs run side by side, and small matrices gain nothing from threads.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# gRPC then reads a reply in the thread that waits for it, which saves a wake-up on every remote step.
+_DIRECT_READS = {"GRPC_EXPERIMENTS": "-event_engine_client"}
 
 
 class _JobProcess:
     def __init__(self, modules: Sequence[str], search_path: Sequence[str]) -> None:
         ours, theirs = socket.socketpair()
-        variables = _ONE_THREAD | os.environ | {"HANDRAIL_ENV_MODULES": ",".join(modules)}
+        variables = _ONE_THREAD | _DIRECT_READS | os.environ | {"HANDRAIL_ENV_MODULES": ",".join(modules)}
         with theirs:
             self.process = subprocess.Popen(
                 [

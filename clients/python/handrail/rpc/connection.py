@@ -79,7 +79,7 @@ class Connection:
     def _linked(self) -> _Link:
         link = self._link
         # A home's server exits when idle. Its port may then be anyone's, so the token must not go there.
-        if link is None or (link.local_server and link.local_server != self._home.server()):
+        if link is None or (link.local_server and not link.local_server.alive()):
             with self._linking:
                 if self._link is link:
                     self._link = self._connect()
