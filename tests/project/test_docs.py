@@ -40,7 +40,8 @@ def test_the_tutorial_runs_as_written(site):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_parses(page):
-    shell = "".join(blocks(page.read_text(), "sh")).replace("\\\n", " ")
+    text = page.read_text().replace("\\\n", " ")
+    shell = "".join(blocks(text, "sh") + re.findall(r"^    handrail .*\n", text, re.MULTILINE))
     for line in re.findall(
         r"(?<![\w/.'-])handrail ([^|<>&\n]+)", re.sub(r"-n handrail-|import handrail", "", shell)
     ):

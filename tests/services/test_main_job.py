@@ -14,7 +14,7 @@ TRAIN = ("train", "--env", "CartPole-v1", "--steps", 700, "--seed", 3, "--rules"
 
 @pytest.fixture(scope="module")
 def trace(tmp_path_factory):
-    """A hand-written controller's steps, in the layout of Stable-Baselines' expert files."""
+    """A simple controller's steps, in the layout of Stable-Baselines' expert files."""
     env, rows = gymnasium.make("CartPole-v1", max_episode_steps=60), []
     for seed in range(12):
         state, over, first = env.reset(seed=seed)[0], False, True
