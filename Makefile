@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 STUBS ?= clients/python
 
+# The tests start hundreds of processes, which must not each compile their imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test drills fuzz lint stubs benchmarks constraints
 
 demo: $(VENV)/.run
