@@ -350,3 +350,17 @@ def test_markup_in_names_comments_and_rules_stays_text(served, visit):
     }.items():
         page.goto(path)
         shows_it_as_text(*places)
+
+
+def test_distilled_rules_lead_back_to_their_teacher_and_tuning_shows_its_outcome(served, visit):
+    jobs, env = served.admin.jobs, "CartPole-v1"
+    policy = served.admin.policies.load(jobs.wait(jobs.train(env, 10)).result.policy)
+    policy.with_metadata(trained="elsewhere").save(served.folder / "teacher.safetensors")
+    ref = served.json("distill", "teacher.safetensors", "--env", env, "--max-env-steps", 3_000)["ref"]
+    page = visit()
+    page.goto(f"/lineage/{ref}")
+    expect(page.get_by_role("link", name=re.compile("^teacher-")).first).to_be_visible()
+    perfect = served.admin.rules.push("perfect", CART_RULES.replace("> 0", "> 0.001")).ref
+    tuned = served.json("rules", "tune", perfect, "--env", env, "--max-env-steps", 10_000)
+    page.goto(f"/runs/{tuned['id']}")
+    expect(page.get_by_text("so nothing was stored")).to_be_visible()

@@ -4,7 +4,7 @@ from urllib.parse import quote, urlencode
 
 from handrail.refs import is_id
 
-_BY_KIND = {"trace": "traces", "run": "runs", "job": "runs", "policy": "lineage"}
+_BY_KIND = {"trace": "traces", "run": "runs", "job": "runs"}
 
 
 def address(section: str, subject: str = "", **query: str | None) -> str:
@@ -13,5 +13,5 @@ def address(section: str, subject: str = "", **query: str | None) -> str:
 
 
 def home_of(subject: str) -> str:
-    """The page about a ref or an id."""
-    return address(_BY_KIND[subject.partition("-")[0]] if is_id(subject) else "rules", subject)
+    """The page about a ref or an id. What has no page of its own, such as a policy, has its lineage."""
+    return address(_BY_KIND.get(subject.partition("-")[0], "lineage") if is_id(subject) else "rules", subject)

@@ -68,20 +68,26 @@ def show(visitor: Visitor, job: Record) -> None:
     with row().classes("figures"):
         if result.get("final_return") is not None:
             figure("Return of the trained policy", number(result.final_return))
+        if result.get("return_before") is not None:
+            figure("Return before tuning", number(result.return_before))
         if result.get("return") is not None:
             figure("Return", mean_return(result))
         if result.get("teacher_return") is not None:
             figure("Its teacher's return", number(result.teacher_return))
         if result.get("fidelity") is not None:
-            figure("Agrees with the trace" if job.kind == "induce" else "Fidelity", percent(result.fidelity))
+            figure(
+                f"Agrees with the {'trace' if job.kind == 'induce' else 'teacher'}", percent(result.fidelity)
+            )
         if "size" in result:
             figure("Size", f"{result.size:,}")
         if job.rules and result.get("rule_share") is not None:
             figure("Steps chosen by the rules", percent(result.rule_share))
         if "env_steps" in result:
-            figure("Steps spent", f"{result.env_steps:,}")
+            figure("Steps spent, tests included", f"{result.env_steps:,}")
     if note := result.get("fidelity_note"):
         quiet(f"Agreement was {note}.")
+    if result.get("improved") is False:
+        quiet(f"No numbers were found that clearly beat those of {job.rules}, so nothing was stored.")
     for warning in result.get("warnings", ()):
         notice(sentence(warning), "warn")
     with row():

@@ -100,7 +100,7 @@ def shortfall(subject: str, quorum: int, possible: int) -> str:
         return ""
     return (
         f"{subject} cannot reach its quorum of {quorum}: {possible} can sign; "
-        "add experts with `handrail experts add`"
+        "add experts with `handrail experts add WHO KEY.pub`"
     )
 
 

@@ -52,6 +52,8 @@ def sign(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not show the text and ask.")] = False,
 ) -> Result:
     """Approve a version with your SSH key, which never leaves this machine."""
+    if not key.expanduser().is_file():
+        raise InvalidInput(f"there is no key {key}: give yours, or make one with `ssh-keygen -t ed25519`")
     client = connect()
     version = client.rules.get(ref)
     if digest is not None and not (
