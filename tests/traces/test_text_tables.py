@@ -49,7 +49,7 @@ SAME_TABLE = {
     "pandas index": f",{HEADER}\n" + "".join(f"{i},{row}\n" for i, row in enumerate(BODY.splitlines())),
     "row names from R": f"{HEADER}\n" + "".join(f"{i},{row}\n" for i, row in enumerate(BODY.splitlines())),
     "typographic minus": CLEAN.replace("-", "\u2212"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
     "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
@@ -158,7 +158,7 @@ def test_a_tuple_with_a_boolean(read):
         ("x,x,action\n1,2,0\n", "'x' is among the features 2 times"),
         ("", "empty"),
         (HEADER, "empty"),
-        (gzip.compress(CLEAN.encode())[:-12], "damaged or cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged or cut short"),
     ],
 )
 def test_bad_text_gets_one_line(read, text, message):
