@@ -14,11 +14,11 @@ from handrail.errors import InvalidInput
 from handrail.refs import is_id, name_from
 from handrail_cli import following
 from handrail_cli.framework import Detach, Ref, Result, assignments, command, connect, group
-from handrail_cli.induction import RulesOutput, stored_draft
+from handrail_cli.induction import RulesOutput, review_hint, stored_draft
 from handrail_cli.jobs import flattened, job_result
 from handrail_cli.outputs import check_output, write_output
 from handrail_cli.rule_files import is_file
-from handrail_cli.terminal import fields, number, percent
+from handrail_cli.terminal import estimate, fields, number, percent
 from handrail_cli.training import Env, EnvSet, MaxEnvSteps, Seed
 
 if TYPE_CHECKING:
@@ -35,29 +35,21 @@ OnSimulator = Annotated[
 ]
 
 
-def _estimate(mean: float | None, error: float | None) -> str:
-    return number(mean) + (f" ± {number(error)}" if error else "")
-
-
-def _review(ref: str) -> str:
-    return f"Review it, then sign it with: handrail rules sign {ref} --key KEY"
-
-
 def _distilled(report: Record, version: Record) -> Iterator[str]:
     yield version.source.decode()
     yield f"Stored the draft {version.ref}."
     measured = (
-        f"{_estimate(report['return'], report.standard_error)}, over {report.test_episodes} new episodes"
+        f"{estimate(report['return'], report.standard_error)}, over {report.test_episodes} new episodes"
     )
     yield from fields(
         size=report.size,
         **{"return": measured if report.test_episodes else None},
-        teacher=_estimate(report.teacher_return, report.teacher_standard_error),
+        teacher=estimate(report.teacher_return, report.teacher_standard_error),
         fidelity=percent(report.fidelity) and f"{percent(report.fidelity)} of the rules' own steps",
         steps_spent=f"{report.env_steps:,}",
         warning="; ".join(report.warnings),
     )
-    yield _review(version.ref)
+    yield review_hint(version.ref)
 
 
 @command(app)
@@ -115,7 +107,7 @@ def _tuned(job: Record) -> Iterator[str]:
     if report.improved:
         yield report.diff
         yield f"Stored the draft {report.output_rules}, from {job.rules}."
-        gain = _estimate(report["return"] - report.return_before, report.gain_standard_error)
+        gain = estimate(report["return"] - report.return_before, report.gain_standard_error)
         measured = f"{before} before, {number(report['return'])} after (a gain of {gain})"
     else:
         yield f"No numbers were found that clearly beat those of {job.rules}, so nothing was stored."
@@ -127,7 +119,7 @@ def _tuned(job: Record) -> Iterator[str]:
         warning="; ".join(report.warnings),
     )
     if report.improved:
-        yield _review(report.output_rules)
+        yield review_hint(report.output_rules)
 
 
 @command(rules)

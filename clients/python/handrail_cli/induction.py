@@ -48,6 +48,10 @@ def stored_draft(client: Client, job: Record, output: Path | None) -> tuple[Reco
     return version, flattened(job) | identity | {"text": version.source}
 
 
+def review_hint(ref: str) -> str:
+    return f"Review it, then sign it with: handrail rules sign {ref} --key KEY"
+
+
 def _report(report: Record, version: Record) -> Iterator[str]:
     yield version.source.decode()
     rows = ((f"{rule.support:,}", percent(rule.precision), rule.text) for rule in report.rules)
@@ -61,7 +65,7 @@ def _report(report: Record, version: Record) -> Iterator[str]:
         and f"{percent(report.agreement)} with Orange's own scoring",
         warning="; ".join(report.warnings),
     )
-    yield f"Review it, then sign it with: handrail rules sign {version.ref} --key KEY"
+    yield review_hint(version.ref)
 
 
 @command(app)

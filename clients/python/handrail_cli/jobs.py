@@ -9,7 +9,7 @@ import typer
 
 from handrail_cli import following
 from handrail_cli.framework import Limit, Result, command, connect, group
-from handrail_cli.terminal import fields, number, percent, table, when
+from handrail_cli.terminal import estimate, fields, number, percent, table, when
 
 if TYPE_CHECKING:
     from handrail.rpc.records import Record
@@ -32,7 +32,6 @@ def described(job: Record) -> Iterator[str]:
 
     result, env = job.result, job.spec.get("env")
     yield f"{job.id}: {job.kind}{f' on {env.id}' if env else ''}, {job.status}"
-    error = result.get("standard_error")
     done = f"{job.progress.done:,} of {job.progress.total:,}  " if job.progress.total else ""
     yield from fields(
         progress=done + job.progress.message if job.status == "running" else None,
@@ -40,7 +39,7 @@ def described(job: Record) -> Iterator[str]:
         cause=job.error,
         rules=job.rules and f"{job.rules}{' (draft)' * job.draft}, sha256 {job.rules_digest}",
         draft=result.get("output_rules"),
-        **{"return": number(result.get("return")) + (f" ± {number(error)}" if error else "")},
+        **{"return": estimate(result.get("return"), result.get("standard_error"))},
         final_return=number(result.get("final_return")),
         episodes=len(result.episodes) if "episodes" in result else None,
         steps_spent=f"{result.env_steps:,}" if "env_steps" in result else None,

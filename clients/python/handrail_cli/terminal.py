@@ -49,3 +49,7 @@ def percent(share: float | None) -> str:
 
 def number(value: float | None) -> str:
     return "" if value is None else f"{value:.2f}" if abs(value) >= 1 else f"{value:.3g}"
+
+
+def estimate(mean: float | None, error: float | None) -> str:
+    return number(mean) + (f" ± {number(error)}" if error else "")

@@ -17,7 +17,7 @@ from handrail_services.registry.database import open_database
 from handrail_services.registry.files import Staged, checked_chunks, stage
 from handrail_services.registry.store import Store
 from handrail_services.registry.transaction import Transaction
-from handrail_services.serving.callers import Caller
+from handrail_services.serving.callers import EVERY_TEAM, Caller
 from handrail_services.serving.transfers import in_thread
 
 log = logging.getLogger(__name__)
@@ -109,6 +109,8 @@ def restore(tx: Transaction, request: pb.RestoreRequest, files: Sequence[Staged]
     # Only the owner of a home may have modules imported, and these jobs came from another.
     tx.update(schema.jobs, imports=b"")
     tx.head = head
-    tx.record("registry.restore", "*", summary.registry, backed_up_at=summary.created_at, head=summary.head)
+    tx.record(
+        "registry.restore", EVERY_TEAM, summary.registry, backed_up_at=summary.created_at, head=summary.head
+    )
     tokens.carry_over(tx, own_tokens)
     return pb.RestoreResponse(head=str(tx.head))

@@ -56,6 +56,10 @@ def submission(team: str | None, request_id: str | None) -> pb.Submission:
     return pb.Submission(team=team, request_id=request_id, imports=imports)
 
 
+def _environment(id: str, settings: Mapping[str, Any] | None, max_steps: int | None) -> Environment:
+    return Environment(id=id, settings_json=to_json(settings), max_steps=max_steps)
+
+
 def error_of(job: Record) -> HandrailError:
     return status.rebuild(
         job.error_kind, f"{job.id} {'failed' if job.status == 'failed' else 'was stopped'}: {job.error}"
@@ -124,7 +128,7 @@ class Jobs:
         return self._job(
             TrainRequest(
                 submission=submission(team, request_id),
-                env=Environment(id=env, settings_json=to_json(env_settings), max_steps=max_env_steps),
+                env=_environment(env, env_settings, max_env_steps),
                 steps=steps,
                 seed=seed,
                 rules=rules,
@@ -157,7 +161,7 @@ class Jobs:
         """Play a policy's id, a ref, or rules that were not pushed. `allow_draft` is for simulators."""
         request = EvaluateRequest(
             submission=submission(team, request_id),
-            env=Environment(id=env, settings_json=to_json(env_settings), max_steps=max_env_steps),
+            env=_environment(env, env_settings, max_env_steps),
             episodes=episodes,
             seed=seed,
             record=record,
@@ -190,7 +194,7 @@ class Jobs:
         """Make a draft of `name` from a stored policy's id, or from what `handrail.load_teacher` gave."""
         request = DistillRequest(
             submission=submission(None, request_id),
-            env=Environment(id=env, settings_json=to_json(env_settings), max_steps=max_env_steps),
+            env=_environment(env, env_settings, max_env_steps),
             teacher=teacher if isinstance(teacher, str) else None,
             teacher_name=teacher_name,
             name=name,
@@ -219,7 +223,7 @@ class Jobs:
         return self._job(
             TuneRequest(
                 submission=submission(None, request_id),
-                env=Environment(id=env, settings_json=to_json(env_settings), max_steps=max_env_steps),
+                env=_environment(env, env_settings, max_env_steps),
                 rules=rules,
                 name=name,
                 seed=seed,
@@ -246,7 +250,7 @@ class Jobs:
         return self._job(
             SuggestMappingRequest(
                 submission=submission(team, request_id),
-                env=Environment(id=env, settings_json=to_json(env_settings), max_steps=max_env_steps),
+                env=_environment(env, env_settings, max_env_steps),
                 rules=rules,
                 count=count,
                 seed=seed,
