@@ -54,7 +54,7 @@ def test_keepaway_features_are_sorted_distances_and_a_pass_takes_time(random_tea
         assert (abs(sides[0] - sides[1]) <= feature[f"dist_k1_{other}"] + 1e-9).all()
 
     hold, near, far = (trace.rewards[(trace.actions == action) & ~trace.terminated] for action in range(3))
-    assert np.median(hold) == 1 < np.median(near) < np.median(far) <= 10
+    assert np.median(hold) == 1 and 6 <= np.median(near) < np.median(far) <= 10
     lost = trace.terminated[trace.actions == 2]
     angles = feature["angle_k3"][trace.actions == 2]
     assert lost[angles < 10].mean() > 3 * lost[angles > 35].mean()

@@ -8,9 +8,9 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from handrail.errors import InvalidInput
 from handrail.spaces import Row
 from handrail_engine.tasks.canvas import CHALK, FRIEND, RIVAL, Canvas, Frame, checked_render_mode
+from handrail_engine.tasks.checks import checked_action
 from handrail_engine.tasks.keepaway_physics import BALL, HALF_SIDE, KEEPERS, WORLD, kick_off, play
 
 
@@ -54,9 +54,7 @@ class Keepaway(gymnasium.Env[Row, np.int64]):
         return self._features.copy(), {}
 
     def step(self, action: int | np.int64) -> tuple[Row, float, bool, bool, dict[str, Any]]:
-        if not 0 <= (action := int(action)) <= 2:
-            raise InvalidInput(f"{action} is not an action of this task: use 0 to 2")
-        cycles = play(self._world, action)
+        cycles = play(self._world, checked_action(action, 3))
         if self.render_mode == "rgb_array_list":
             self._film.extend(self._world["film"][0, : abs(cycles)].copy())
         return self._features.copy(), float(abs(cycles)), cycles < 0, False, {}

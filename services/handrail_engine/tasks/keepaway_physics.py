@@ -31,6 +31,10 @@ REACH = 1.085
 PERSONAL_SPACE = 0.6
 HOLD_DISTANCE = 0.7
 ARRIVAL_SPEED = 1.7
+TOUCHING, KICK_LOSS = 0.385, 0.25
+"""A kick loses this share of its power at the edge of reach, and as much again behind the player."""
+FIRM_ENOUGH = 0.85
+"""A pass that would leave with less than this share of its speed is set up by a touch first."""
 SIGHT_NOISE = 0.05
 """A share of the distance to what is seen."""
 TURNOVER_CYCLES = 4
@@ -84,21 +88,25 @@ def play(worlds: Any, action: int) -> int:
     world = worlds[0]
     cycles = 0
     while True:
-        _cycle(world, action)
+        passer = world.holder
+        setting_up = _cycle(world, action, cycles == 0)
         for body in range(BALL + 1):
             world.film[min(cycles, FILM_CYCLES - 1), body] = world.position[body]
         cycles += 1
         if _referee(world):
             return -cycles
-        if world.holder != NOBODY:
+        if world.holder != NOBODY and not (setting_up and world.holder == passer):
             _look(world)
             return cycles
 
 
 @physics
-def _cycle(world: Any, action: int) -> None:
-    """Everyone acts on the same moment, and then everything moves. Kicks in one cycle add up."""
-    ball, kick = world.position[BALL], 0j
+def _cycle(world: Any, action: int, may_set_up: bool) -> bool:
+    """Everyone acts on the same moment, and then everything moves. Kicks in one cycle add up.
+
+    Says whether the holder only set up a pass, which it then plays without deciding again.
+    """
+    ball, kick, setting_up = world.position[BALL], 0j, False
     receiver, passing_from = world.holder, ball
     if receiver == NOBODY:
         soonest = FORESIGHT + 1
@@ -110,7 +118,10 @@ def _cycle(world: Any, action: int) -> None:
     elif action == HOLD:
         kick = _shielding_kick(world, receiver, KEEPERS, PLAYERS)
     else:
-        kick = _passing_kick(world, world.seen[world.mates[action - 1]])
+        kick, firmness = _passing_kick(world, receiver, world.seen[world.mates[action - 1]])
+        setting_up = may_set_up and firmness < FIRM_ENOUGH
+        if setting_up:
+            kick = _placing_kick(world, receiver, world.facing[receiver] * (TOUCHING + 0.1))
     for keeper in range(KEEPERS):
         if keeper != receiver:
             _run_to(world, keeper, _open_spot(world, keeper, passing_from), OPEN_ENOUGH)
@@ -127,6 +138,7 @@ def _cycle(world: Any, action: int) -> None:
         world.position[body] += move
         world.velocity[body] = move * decay
     _collide(world)
+    return setting_up
 
 
 @physics
@@ -207,17 +219,32 @@ def _shielding_kick(world: Any, player: int, first_rival: int, end_of_rivals: in
     for other in range(first_rival + 1, end_of_rivals):
         if length(world.position[other] - here) < length(rival - here):
             rival = world.position[other]
-    target = here + world.velocity[player] + direction(here - rival) * HOLD_DISTANCE
-    kick: complex = target - world.position[BALL] - world.velocity[BALL]
-    return kick
+    return _placing_kick(world, player, direction(here - rival) * HOLD_DISTANCE)
 
 
 @physics
-def _passing_kick(world: Any, target: complex) -> complex:
+def _placing_kick(world: Any, player: int, offset: complex) -> complex:
+    """The kick that puts the ball at this offset from the player in the next cycle."""
+    target = world.position[player] + world.velocity[player] + offset
+    return at_most(target - world.position[BALL] - world.velocity[BALL], _power(world, player))
+
+
+@physics
+def _power(world: Any, player: int) -> float:
+    way = world.position[BALL] - world.position[player]
+    behind = degrees_between(way, world.facing[player]) / 180
+    far = max(0.0, length(way) - TOUCHING) / (REACH - TOUCHING)
+    return BALL_TOP_SPEED * (1 - KICK_LOSS * (behind + far))
+
+
+@physics
+def _passing_kick(world: Any, player: int, target: complex) -> tuple[complex, float]:
+    """The kick that sends the ball straight at the target, and its share of the wanted speed."""
     way = target - world.position[BALL]
     speed = min(BALL_TOP_SPEED, ARRIVAL_SPEED + length(way) * (1 - BALL_DECAY))
-    kick: complex = direction(way) * speed - world.velocity[BALL]
-    return kick
+    rolling, power = world.velocity[BALL] * direction(way).conjugate(), _power(world, player)
+    given = min(speed, rolling.real + math.sqrt(max(0.0, power**2 - rolling.imag**2)))
+    return at_most(direction(way) * given - world.velocity[BALL], power), given / speed
 
 
 @physics

@@ -8,9 +8,9 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from handrail.errors import InvalidInput
 from handrail.spaces import Row
 from handrail_engine.tasks.canvas import FRIEND, RIVAL, Canvas, checked_render_mode
+from handrail_engine.tasks.checks import checked_action
 from handrail_engine.tasks.plane import degrees_between, length, physics, uniform
 
 EDGE = 12
@@ -60,9 +60,7 @@ class KnightJoust(gymnasium.Env[Row, np.int64]):
         return self._features.copy(), {}
 
     def step(self, action: int | np.int64) -> tuple[Row, float, bool, bool, dict[str, Any]]:
-        if not 0 <= (action := int(action)) <= 2:
-            raise InvalidInput(f"{action} is not an action of this task: use 0 to 2")
-        reward, over = _play(self._world, action)
+        reward, over = _play(self._world, checked_action(action, 3))
         return self._features.copy(), reward, over, False, {}
 
     def render(self) -> Any:

@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from handrail.errors import InvalidInput
 from handrail.spaces import Row
-from handrail_engine.tasks.checks import checked_number
+from handrail_engine.tasks.checks import checked_action, checked_number
 
 LEAST_POSITION, GREATEST_POSITION, TOP_SPEED = -1.2, 0.6, 0.07
 VALLEY, HIGH_GROUND, GOAL = -math.pi / 6, 0.3, 0.5
@@ -54,10 +54,8 @@ class MountainCar2D(gymnasium.Env[Row, np.int64]):
         return np.array(self._state), {}
 
     def step(self, action: int | np.int64) -> tuple[Row, float, bool, bool, dict[str, Any]]:
-        if not 0 <= (action := int(action)) < len(self._PUSHES):
-            raise InvalidInput(f"{action} is not an action of this task: use 0 to {len(self._PUSHES) - 1}")
         state = self._state
-        for axis, push in enumerate(self._PUSHES[action]):
+        for axis, push in enumerate(self._PUSHES[checked_action(action, len(self._PUSHES))]):
             state[2 * axis : 2 * axis + 2] = _rolled(state[2 * axis], state[2 * axis + 1], push * self.thrust)
         positions = state[::2]
         lowest, reward = min(positions), -1.0

@@ -10,10 +10,9 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from handrail.errors import InvalidInput
 from handrail.spaces import Row
 from handrail_engine.tasks.canvas import CHALK, FRIEND, RIVAL, Canvas, checked_render_mode
-from handrail_engine.tasks.checks import checked_number
+from handrail_engine.tasks.checks import checked_action, checked_number
 from handrail_engine.tasks.plane import at_most, degrees_between, length, physics, uniform
 
 PLAYER_SPEED, OPPONENT_SPEED = 2.0, 1.0
@@ -78,9 +77,7 @@ class Ringworld(gymnasium.Env[Row, np.int64]):
         return self._features.copy(), {}
 
     def step(self, action: int | np.int64) -> tuple[Row, float, bool, bool, dict[str, Any]]:
-        if not 0 <= (action := int(action)) <= 2:
-            raise InvalidInput(f"{action} is not an action of this task: use 0 to 2")
-        survived, captured = _play(self._world, action)
+        survived, captured = _play(self._world, checked_action(action, 3))
         return self._features.copy(), survived, captured, False, {}
 
     def render(self) -> Any:

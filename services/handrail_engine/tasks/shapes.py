@@ -9,12 +9,11 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from handrail.errors import InvalidInput
 from handrail.spaces import Row
-from handrail_engine.tasks.checks import checked_number
+from handrail_engine.tasks.checks import checked_action, checked_number
 
 STRIDE = 0.25
-_MOVES = {0: (0.0, STRIDE), 1: (0.0, -STRIDE), 2: (-STRIDE, 0.0), 3: (STRIDE, 0.0)}
+_MOVES = ((0.0, STRIDE), (0.0, -STRIDE), (-STRIDE, 0.0), (STRIDE, 0.0))
 
 
 class Ellipse(gymnasium.Env[Row, np.int64]):
@@ -46,9 +45,7 @@ class Ellipse(gymnasium.Env[Row, np.int64]):
         return position, {}
 
     def step(self, action: int | np.int64) -> tuple[Row, float, bool, bool, dict[str, Any]]:
-        move = _MOVES.get(int(action))
-        if move is None:
-            raise InvalidInput(f"{action} is not an action of this task: use 0 to {len(_MOVES) - 1}")
+        move = _MOVES[checked_action(action, len(_MOVES))]
         x = self._x = self._x + move[0]
         y = self._y = self._y + move[1]
         reward = 1.0 / (1.0 + distance_to_ellipse(x, y, self.x_axis, self.y_axis)) ** 2
