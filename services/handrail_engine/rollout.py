@@ -35,6 +35,8 @@ class Rollout:
     returns: list[float]
     """In the order of the seeds. If the budget or a stop came first, those of the first seeds."""
     lengths: list[int]
+    ended: int
+    """How many of those episodes the environment ended, before any time limit."""
     rule_share: float
     """The share of those episodes' steps whose action came from rules."""
     departure_share: float | None
@@ -101,6 +103,7 @@ def play_out(
     return Rollout(
         returns=[episode.total for episode in counted],
         lengths=lengths,
+        ended=sum(episode.terminated for episode in counted),
         rule_share=standings[FROM_RULES] / max(1, sum(lengths)),
         departure_share=standings[DEPARTED] / with_advice if with_advice else None,
         env_steps=arena.spent,

@@ -45,6 +45,13 @@ def test_a_threshold_must_be_held(returns, reached):
     assert run.measures["to_threshold"] == reached
 
 
+def test_a_share_of_episodes_at_the_goal_must_be_held():
+    shares = [1, 0.8, 1, 1, 1, 0.8]
+    evaluations = [{"step": 10 * at, "return": 0, "ended": share} for at, share in enumerate(shares)]
+    run = measured(Task(env="", steps=50, goal_share=0.95), [50], [0], evaluations=evaluations)
+    assert run.measures["to_goal"] == 20
+
+
 def test_a_clock_counts_episodes_once_and_ignores_what_comes_after_the_budget():
     clock = Clock(unit="hours", budget=2, key="return", summed=True, per_unit=100)
     task = Task(

@@ -15,6 +15,12 @@ def test_evaluations_come_on_time_and_cut_no_training_episode_short(count):
     assert sum(episode["length"] for episode in training.episodes) > 300 - 11 * count
 
 
+@pytest.mark.parametrize(("env", "share"), [("CartPole-v1", 1), ("MountainCar-v0", 0)])
+def test_an_evaluation_tells_endings_from_the_time_limit(env, share):
+    training = train(task(env), steps=10, seed=0, settings=quick(eval_freq=10, n_eval_episodes=3))
+    assert training.evaluations[0]["ended"] == share
+
+
 def test_evaluation_does_not_change_what_one_environment_trains_on():
     evaluated, not_evaluated = (
         train(task("CartPole-v1"), steps=600, seed=0, settings=quick(eval_freq=every)) for every in (100, 0)

@@ -2,6 +2,9 @@ import gymnasium
 import numpy as np
 import pytest
 
+from handrail import RuleSet
+from handrail.advice import Adviser
+from handrail.experiments.experiment import BUILT_IN
 from handrail_engine.learning.dqn import train
 from handrail_engine.learning.settings import DqnSettings
 from handrail_engine.slots import LocalSlots
@@ -25,7 +28,7 @@ def regret(rules):
 def test_good_rules_cut_the_regret_and_harmful_ones_cost_little():
     plain = regret(None)
     assert regret(TOWARDS_ORIGIN) < plain / 4
-    assert regret(AWAY) < plain * 1.5
+    assert regret(AWAY) < plain * 1.25
 
 
 def test_the_policy_starts_as_the_rules_and_leaves_them_where_they_are_poor():
@@ -41,6 +44,42 @@ def test_rules_that_cannot_be_bettered_are_kept():
     adviser = adviser_for(slots, "features obs_0\nactions 0, 1, 2\nelse 1")
     training = train(slots, steps=2000, seed=0, settings=quick(), adviser=adviser)
     assert (training.final_return, training.departure_share) == (10, 0)
+
+
+def with_suite_rules(env, rules, seed, steps, **changes):
+    slots = LocalSlots(lambda: gymnasium.make(env))
+    adviser = rules and Adviser(RuleSet.load(BUILT_IN / f"transfer/{rules}.rules"), slots.interface)
+    return train(slots, steps=steps, seed=seed, adviser=adviser, settings=DqnSettings(**changes))
+
+
+def test_rules_that_are_perfect_from_a_lucky_start_are_still_outgrown():
+    runs = [with_suite_rules("handrail/Ellipse-v0", "ellipse-mediocre", seed, 8000) for seed in range(8)]
+    lucky = [run for run in runs if run.episodes[0]["return"] > 195]
+    assert len(lucky) > 1
+    assert all(run.departure_share > 0.1 and run.final_return > 170 for run in lucky)
+
+
+def test_rules_that_drop_the_pole_still_speed_learning():
+    def early(rules):
+        runs = [with_suite_rules("CartPole-v1", rules, seed, 40_000, eval_freq=0) for seed in range(3)]
+        return np.mean(
+            [each["return"] for run in runs for each in run.episodes if 3000 < each["step"] < 6000]
+        )
+
+    assert early("cartpole-mediocre") > 2 * early(None)
+
+
+def test_rules_that_find_nothing_get_three_tries_which_the_network_does_not_start_from():
+    training = with_suite_rules("handrail/MountainCar3D-v0", "mountain-car-3d-harmful", 0, 5000, eval_freq=0)
+    assert [episode["rule_share"] == 1 for episode in training.episodes] == [True] * 3 + [False] * 2
+    # A step costs 1, and the discount is 0.99.
+    assert training.policy.values(np.array([[-0.5, 0, -0.5, 0]])) == pytest.approx(-100, abs=5)
+
+
+def test_exploration_shuns_harmful_advice():
+    shares = [each["rule_share"] for each in on_circle(AWAY, eval_freq=0, learning_starts=4000).episodes]
+    # One of four actions is advised, and half of those draws are made again.
+    assert np.mean(shares[2:]) == pytest.approx(1 / 8 + 1 / 32, abs=0.03)
 
 
 def test_harmful_rules_are_tried_once():

@@ -12,6 +12,12 @@ from handrail_engine.learning.learner import Turn
 from handrail_engine.learning.settings import LearnerSettings
 
 
+def found_nothing(episode: Episode) -> bool:
+    """Cut off, with the same cost at every step, so there is nothing to learn from it."""
+    flat = episode.reward <= 0 and math.isclose(episode.total, episode.reward * episode.length)
+    return flat and not episode.terminated
+
+
 class Coach:
     """Asks the rules once for each state, and plays the learner's choice: greedy, random or forced."""
 
@@ -53,9 +59,7 @@ class Coach:
 
     def finish(self, episode: Episode) -> None:
         """Told of each episode that was played to its end."""
-        # Cut off, with the same cost at every step: dithering has found nothing to learn from.
-        flat = episode.reward <= 0 and math.isclose(episode.total, episode.reward * episode.length)
-        self._in_the_dark = flat and not episode.terminated
+        self._in_the_dark = found_nothing(episode)
 
     def state(self) -> dict[str, Any]:
         return {"random": self._random.getstate()[1], "begun": self._begun, "dark": self._in_the_dark}

@@ -86,6 +86,8 @@ class Dqn:
         )
         if turn.on_trial and self._setup.replay_from is None and self._replay.added < len(self._replay.rows):
             self._replay.hidden = self._replay.added
+        elif turn.trusted:
+            self._replay.hidden = 0
 
     def learn(self, step: int, imitation: float, go_on: Callable[[], bool]) -> None:
         settings, network, replay = self._settings, self._network, self._replay
@@ -96,9 +98,9 @@ class Dqn:
             return
         updates = step - self._learned_at if settings.gradient_steps < 0 else settings.gradient_steps
         self._learned_at = step
-        if imitation:
-            replay.hidden = 0
-        if step <= self._starts or replay.added == replay.hidden:
+        # A trial may outlast the warm-up, and a network fitted to a handful of steps starts far off.
+        too_few = replay.hidden and replay.added - replay.hidden <= settings.learning_starts // 2
+        if step <= self._starts or too_few or not replay.added:
             return
         if not self._started:
             self._start()

@@ -11,7 +11,7 @@ from typing import Any
 from handrail.policies import Policy
 from handrail_engine.episodes import DEFAULT_TIME_LIMIT, selection_seeds
 from handrail_engine.learning.settings import LearnerSettings
-from handrail_engine.rollout import rollout
+from handrail_engine.rollout import Rollout, rollout
 from handrail_engine.slots import Slots
 
 EVALUATIONS = 25
@@ -81,8 +81,10 @@ class Examiner:
             if self._settings.eval_freq is None:
                 affordable = self._allowance * (1 - PLAYOFF_SHARE) / EVALUATIONS / self._length
                 episodes = max(1, min(episodes, int(affordable)))
-            if self._play(candidate, selection_seeds(self._seed, episodes)):
-                self.evaluations.append({"step": candidate.step, "return": candidate.rank[0]})
+            if played := self._play(candidate, selection_seeds(self._seed, episodes)):
+                self.evaluations.append(
+                    {"step": candidate.step, "return": candidate.rank[0], "ended": played.ended / episodes}
+                )
                 ranked = sorted([*self._best, candidate], key=lambda each: each.rank, reverse=True)
                 # The latest is always kept, so that `choose` finds the last one here.
                 self._best = [each for each in ranked if each is candidate or ranked.index(each) < FINALISTS]
@@ -138,18 +140,18 @@ class Examiner:
         curve = [evaluation["return"] for evaluation in self.evaluations]
         return fmean(gains) > CLEAR_GAIN * (max(curve) - min(curve))
 
-    def _play(self, candidate: _Candidate, seeds: list[int]) -> bool:
+    def _play(self, candidate: _Candidate, seeds: list[int]) -> Rollout | None:
         """Add the returns of these episodes, unless they cannot all be finished."""
         left = self._most_steps - self.spent
         if left < len(seeds) * (self._slots.time_limit or 1) or not self._go_on():
-            return False
+            return None
         most = None if math.isinf(left) else int(left)
         played = rollout(
             self._slots, candidate.policy, seeds, max_env_steps=most, report=lambda *_: self._go_on()
         )
         self.spent += played.env_steps
         if len(played.returns) < len(seeds):
-            return False
+            return None
         candidate.returns.update(zip(seeds, played.returns, strict=True))
         self._length = fmean(played.lengths)
-        return True
+        return played

@@ -8,7 +8,7 @@ from typing import Any
 
 from handrail.advice import ABSTAIN, ALWAYS, Adviser, Steering
 from handrail_engine.episodes import Episode
-from handrail_engine.learning.coach import Coach
+from handrail_engine.learning.coach import Coach, found_nothing
 from handrail_engine.learning.evidence import CALM, LARGEST_MOVE, LOOSENING, LOOSEST, Evidence, Returns
 from handrail_engine.learning.learner import Turn
 from handrail_engine.learning.settings import LearnerSettings
@@ -18,8 +18,16 @@ FALL_SHARE, FALL_STEPS = 0.07, 10
 WANDERING = 0.5
 """An episode that explores more than this is meant to stray, so it is not caught."""
 FIRST_HELD = 4
+TRIES = 3
+"""Episodes for rules that look sound, and for rules that find nothing: either may be luck."""
+OWN_EXPLORATION = 1 / 3
+"""Once the search is over, trusted rules leave the learner this share of its own exploration."""
+SHUNNED = 0.5
+"""A random choice that falls on harmful advice is drawn again with this chance."""
 FREE_SHARE, LEAST_RULES_SHARE, LEAST_RETRY_SHARE = 0.1, 0.02, 0.003
 """Shares of episodes: with no margin, and for trusted and untrusted rules."""
+SHOWING, MOST_SHOWING = 3, 0.5
+"""The share of episodes in which flawed rules show the way, for each unit that the learner is behind them."""
 FEW_DEPARTURES = 0.01
 
 
@@ -40,7 +48,11 @@ class _Style(Enum):
 class _Plan:
     style: _Style
     steering: Steering
-    exploration: float
+    search: float
+    calm: float
+    """It explores as much as `search`, or at least calmly, but never more than the learner would."""
+    exploration: float = 0.0
+    """How much it did, at its latest step."""
     departures: int = 0
     rewards: list[float] = field(default_factory=list)
     """Of an episode that the rules play."""
@@ -67,15 +79,13 @@ class Guide(Coach):
         super().begin(episode)
         style, seen = _Style.RULES if episode.slot in self._led else self._style(), self._seen
         if style is _Style.PLAIN:
-            margin, exploration = 0.0, 1.0
+            margin, search, calm = 0.0, 1.0, CALM
         elif style is _Style.RULES:
-            # As much as a held episode has, so that the two can be compared.
-            margin, exploration = ALWAYS, CALM if seen.trusted and episode.slot not in self._led else 0.0
+            # Sound rules explore as much as a held episode, so that the two can be compared.
+            margin, search, calm = ALWAYS, 0.0, CALM * (seen.trusted and not seen.flawed)
         else:
-            margin = seen.margin if style is _Style.HELD else 0.0
-            exploration = seen.exploration
-            seen.held += 1
-        self._plans[episode.slot] = _Plan(style, replace(self._steering, margin=margin), exploration)
+            margin, search, calm = seen.training_margin * (style is _Style.HELD), seen.search, CALM
+        self._plans[episode.slot] = _Plan(style, replace(self._steering, margin=margin), search, calm)
 
     def finish(self, episode: Episode) -> None:
         plan, seen = self._plans[episode.slot], self._seen
@@ -85,7 +95,13 @@ class Guide(Coach):
         elif plan.style is _Style.RULES:
             seen.rules.add(episode.total, episode.length)
             seen.pace = [*plan.rewards, episode.reward]
+            seen.fruitless += found_nothing(episode)
+            seen.forgone += episode.total * (episode.terminated and min(seen.pace) > 0)
+        elif plan.steering.margin == ALWAYS and episode.reward < seen.pace[-1]:
+            # The rules caught it and could not bring it back, so the failure is theirs.
+            seen.rules.add(episode.total, episode.length)
         elif seen.trusted and plan.style is not _Style.CAUGHT:
+            seen.add_search(episode.length)
             self._move_grip(episode, plan)
         seen.judge()
         self._set_margin()
@@ -104,13 +120,19 @@ class Guide(Coach):
         self._set_margin()
 
     def _choose(self, episode: Episode, turn: Turn, outputs: list[float], exploration: float) -> int:
-        plan, advice = self._plans[episode.slot], turn.advice
+        plan, advice, seen = self._plans[episode.slot], turn.advice, self._seen
         if episode.length:
             self._watch(episode, plan)
         if advice.action == ABSTAIN:  # Nothing to hold on to, so the learner is on its own.
             return super()._choose(episode, turn, outputs, exploration)
-        turn.on_trial = plan.style is _Style.RULES and not self._seen.rules.count
-        choice = self._explore(episode.slot, turn, min(exploration, plan.exploration))
+        if seen.forgone:
+            seen.add_values(outputs)
+        turn.on_trial, turn.trusted = plan.style is _Style.RULES and not seen.plain.count, seen.trusted
+        calm = min(plan.calm, OWN_EXPLORATION * exploration)
+        plan.exploration = min(exploration, max(plan.search, calm))
+        choice = self._explore(episode.slot, turn, plan.exploration)
+        if choice == advice.action and seen.harmful and self._random.random() < SHUNNED:
+            choice = advice.random(self._steering.choices, self._random.random())
         if choice is None:
             choice = plan.steering.best(outputs, advice)
             plan.departures += choice != advice.action
@@ -119,10 +141,11 @@ class Guide(Coach):
     def _watch(self, episode: Episode, plan: _Plan) -> None:
         """Compare the latest step with the rules' pace, and let them catch an episode that is falling."""
         seen, length = self._seen, episode.length
+        seen.add_reward(episode.reward)
         if plan.style is _Style.RULES:
             plan.rewards.append(episode.reward)
             return
-        if plan.fell or length > len(seen.pace) or seen.outgrown:
+        if plan.fell or length > len(seen.pace) or seen.let_go:
             return
         shortfall = seen.pace[length - 1] - episode.reward
         plan.behind = plan.behind + 1 if shortfall > 0 else 0
@@ -142,20 +165,25 @@ class Guide(Coach):
             else:
                 plan.fell = False
         if plan.style in (_Style.HELD, _Style.CAUGHT):
-            plan.steering, plan.exploration = replace(self._steering, margin=ALWAYS), CALM
+            plan.steering, plan.search = replace(self._steering, margin=ALWAYS), 0.0
 
     def _style(self) -> _Style:
         seen, draw = self._seen, self._random.random()
         if not seen.rules.count and not seen.plain.count:
             return _Style.RULES if self._begun % 2 else _Style.PLAIN
         if not seen.measured:
-            return _Style.PLAIN if seen.rules.count else _Style.RULES
+            return _Style.RULES if seen.fruitless == seen.rules.count < TRIES else _Style.PLAIN
         unmeasured = 1 / (seen.rules.count + 1) ** 2
         if not seen.trusted:
-            # Rules that lose to every plain episode are hardly tried again. Those that tie get a few chances.
-            retry = 2 * unmeasured * seen.matched / seen.plain.count + LEAST_RETRY_SHARE
+            # Rules that found nothing, or lose to every plain episode, are hardly tried again.
+            hope = 0 if seen.fruitless == seen.rules.count else seen.matched / seen.plain.count
+            retry = 2 * unmeasured * hope + LEAST_RETRY_SHARE
             return _Style.RULES if draw < (0.5 if seen.lead > 0 else retry) else _Style.PLAIN
-        if seen.held < FIRST_HELD or seen.grip == LOOSEST:
+        if not seen.flawed and seen.rules.count < TRIES:
+            return _Style.RULES
+        if seen.flawed and draw < min(-SHOWING * seen.gain, MOST_SHOWING):
+            return _Style.RULES
+        if seen.searched < FIRST_HELD or seen.grip == LOOSEST:
             return _Style.HELD
         if draw < max(LEAST_RULES_SHARE, 4 * unmeasured):
             return _Style.RULES
@@ -179,6 +207,6 @@ class Guide(Coach):
     def _set_margin(self) -> None:
         seen = self._seen
         if seen.trusted:
-            self.margin, self.imitation = seen.margin if seen.worth_leaving else ALWAYS, seen.imitation
+            self.margin, self.imitation = seen.stored_margin, seen.imitation
         else:
             self.margin, self.imitation = 0.0 if seen.measured else ALWAYS, 0.0

@@ -39,7 +39,8 @@ class Turn:
     explored: bool = False
     """Whether the choice was random."""
     on_trial: bool = False
-    """Played by rules that may yet prove harmful: best not replayed until some `imitation` is asked for."""
+    """Played by rules that may yet prove harmful: best not replayed until a turn is `trusted`."""
+    trusted: bool = False
 
 
 class Learner(Protocol):

@@ -43,7 +43,7 @@ class Training:
     episodes: list[dict[str, float]]
     """Each finished training episode's `step` (at its end), `return`, `length` and `rule_share`."""
     evaluations: list[dict[str, float]]
-    """The mean greedy `return` of the policy as it was at each `step`, from step 0 on."""
+    """The mean greedy `return` of the policy as it was at each `step`, and the share of episodes `ended`."""
     final_return: float | None
     """The policy's mean greedy return on seeds that neither trained nor chose it. None if none finished."""
     departure_share: float | None

@@ -136,6 +136,8 @@ class Experiment:
         task = self.file.tasks[key]
         if min(task.return_scale, task.budget, task.clock.per_unit if task.clock else 1) <= 0:
             raise InvalidInput(f"in tasks.{key}, return_scale and the clock's numbers must be above 0")
+        if task.goal_share is not None and not 0 < task.goal_share <= 1:
+            raise InvalidInput(f"tasks.{key}.goal_share is {task.goal_share:g}; give a share, such as 0.95")
         arms = {name: arm for name, arm in self.file.arms.items() if key in (arm.tasks or [key])}
         if not arms:
             raise InvalidInput(f"no arm runs on tasks.{key}; add it to an arm's `tasks`, or delete it")

@@ -21,11 +21,13 @@ MEASURES = {
     "mean_return": "Mean",
     "regret": "Regret",
     "to_threshold": "To threshold",
+    "to_goal": "To the goal share",
     "final_return": "Final, greedy",
     "return_without_rules": "Rules off",
     "rule_share": "Steps by rules",
     "departure_share": "Departures",
 }
+TIMES = ("to_threshold", "to_goal")
 _HOLD = 3
 """A threshold counts as reached once this many points in a row are at or above it."""
 
@@ -40,7 +42,7 @@ class Measured:
     advice: str | None
     policy: str | None
     measures: dict[str, float | None]
-    """`to_threshold` is None for a run that never got there."""
+    """Each of the TIMES is None for a run that never got there."""
     curves: dict[str, Numbers] = field(repr=False)
 
 
@@ -124,6 +126,8 @@ def of_training(task: Task, job: Any, seed: int) -> Measured:
         curves["greedy"] = np.interp(grid(task), times, greedy)
         if task.threshold_on == "greedy":
             judged = times, greedy
+        if task.goal_share is not None:
+            measures["to_goal"] = _reached(times, _column(evaluations, "ended"), task.goal_share)
     if task.threshold is not None:
         measures["to_threshold"] = _reached(*judged, task.threshold)
     for key in ("final_return", "return_without_rules"):

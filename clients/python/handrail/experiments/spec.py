@@ -43,6 +43,7 @@ class Task(Learning):
     max_env_steps: Count | None = None
     threshold: float | None = None
     threshold_on: Literal["greedy", "training"] = "greedy"
+    goal_share: float | None = None
     best_return: float | None = None
     rules: dict[str, str] = field(default_factory=dict)
     clock: Clock | None = None

@@ -10,7 +10,7 @@ from statistics import median_high
 from typing import Any
 
 from handrail.experiments.experiment import Cell, Experiment
-from handrail.experiments.measures import MEASURES, Measured, grid
+from handrail.experiments.measures import MEASURES, TIMES, Measured, grid
 from handrail.experiments.preparing import Made
 from handrail.experiments.spec import Task
 from handrail.experiments.uncertainty import comparison, estimate, ratio
@@ -19,7 +19,7 @@ Runs = Mapping[tuple[str, str], Sequence[Measured]]
 """By task and arm, in the order of the seeds."""
 
 _COMPARED = ("jumpstart", "mean_return", "asymptotic", "final_return")
-_RATIOS = ("regret", "to_threshold")
+_RATIOS = ("regret", *TIMES)
 
 
 def _values(task: Task, runs: Sequence[Measured], measure: str) -> list[float] | None:
@@ -34,7 +34,7 @@ def _pair(task: Task, runs: Runs, cell: Cell, other: str, measure: str) -> tuple
     if not (ours and theirs):
         return None
     # A curve cannot tell times within its first point apart, and a time of 0 would swamp a geometric mean.
-    least = task.budget / task.points if measure == "to_threshold" else -inf
+    least = task.budget / task.points if measure in TIMES else -inf
     return [max(least, value) for value in ours], [max(least, value) for value in theirs]
 
 
@@ -52,10 +52,10 @@ def _against(task: Task, runs: Runs, cell: Cell, other: str) -> dict[str, Any]:
 def _arm(experiment: Experiment, runs: Runs, cell: Cell) -> dict[str, Any]:
     task, own = experiment.file.tasks[cell.task], runs[cell.task, cell.arm]
     measures = {key: estimate(values) for key in MEASURES if (values := _values(task, own, key))}
-    if "to_threshold" in measures:
-        times = [time for run in own if (time := run.measures["to_threshold"]) is not None]
+    for key in measures.keys() & TIMES:
+        times = [time for run in own if (time := run.measures[key]) is not None]
         middle = median_high(times + [inf] * (len(own) - len(times)))
-        measures["to_threshold"] |= {"median": middle if middle in times else None, "reached": len(times)}
+        measures[key] |= {"median": middle if middle in times else None, "reached": len(times)}
     # A learner is always set beside its own rules playing alone.
     alone = [
         other.arm
