@@ -128,3 +128,12 @@ def test_rules_that_pay_early_do_not_keep_the_learner_from_a_later_prize():
     slots = LocalSlots(Detour)
     adviser = adviser_for(slots, "features obs_0, obs_1\nactions 0, 1\nelse 0")
     assert train(slots, steps=8000, seed=0, adviser=adviser).final_return > 200
+
+
+def test_the_network_learns_from_forced_episodes():
+    slots = LocalSlots(lambda: Constant(rewards=(0.0, 1.0, 1.0)))
+    adviser = adviser_for(slots, "features obs_0\nactions 0, 1, 2\nelse 1")
+    settings = quick(forced_episodes=1000, gamma=0.5, eval_freq=0)
+    policy = train(slots, steps=1000, seed=0, settings=settings, adviser=adviser).policy
+    state, _ = Constant().reset()
+    assert policy.values(state[None])[0, 1] == pytest.approx(2, abs=0.1)

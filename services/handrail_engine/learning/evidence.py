@@ -96,7 +96,7 @@ class Evidence:
 
     @property
     def harmful(self) -> bool:
-        return self.measured and not self.matched and not self.trusted
+        return self.measured and not self.matched and self.lead < 0
 
     @property
     def lead(self) -> float:

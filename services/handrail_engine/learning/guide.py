@@ -127,7 +127,8 @@ class Guide(Coach):
             return super()._choose(episode, turn, outputs, exploration)
         if seen.forgone:
             seen.add_values(outputs)
-        turn.on_trial, turn.trusted = plan.style is _Style.RULES and not seen.plain.count, seen.trusted
+        turn.on_trial = plan.style is _Style.RULES and not seen.plain.count and seen.rules.count < TRIES
+        turn.trusted = seen.trusted
         calm = min(plan.calm, OWN_EXPLORATION * exploration)
         plan.exploration = min(exploration, max(plan.search, calm))
         choice = self._explore(episode.slot, turn, plan.exploration)
