@@ -9,11 +9,8 @@ The table is the arrays of the stored trace: float32, but float64 from CSV, whos
 
 import argparse
 import json
-import os
 import re
 import subprocess
-import sys
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +20,7 @@ import psutil
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
+from serving import COMMAND, scratch_home
 
 from handrail import Client
 from handrail.home import Home
@@ -55,11 +53,9 @@ def resident(process):
     return [1024 * int(re.search(rf"{name}:\s*(\d+)", status)[1]) for name in ("VmRSS", "VmHWM")]
 
 
-def start(home, path):
-    variables = {name: value for name, value in os.environ.items() if not name.startswith("HANDRAIL_")}
+def start(path):
     return psutil.Popen(
-        [sys.executable, "-m", "handrail_cli", "induce", path, "--json"],
-        env=variables | {"HANDRAIL_HOME": str(home.path)},
+        [*COMMAND, "induce", path, "--json"],
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
     )
@@ -70,7 +66,7 @@ def measure(home, path):
     server = psutil.Process(home.server().pid)
     services = [server, *server.children(recursive=True)]
     began, largest, together = time.perf_counter(), 0, 0
-    command = start(home, path)
+    command = start(path)
     while command.poll() is None:
         with suppress(FileNotFoundError, ProcessLookupError, TypeError):  # The command has just ended.
             now, most = zip(*map(resident, [command, *services]), strict=True)
@@ -80,18 +76,15 @@ def measure(home, path):
 
 
 def run(format, rows):
-    with tempfile.TemporaryDirectory() as scratch:
-        home, small, large = Home(Path(scratch, "home")), *(Path(scratch, f"{n}.{format}") for n in "sl")
+    with scratch_home() as folder:
+        home, small, large = Home(folder), *(folder / f"{n}.{format}" for n in "sl")
         write(small, BLOCK)
         write(large, rows)
-        try:
-            start(home, small).communicate()
-            report, seconds, largest, together = measure(home, large)
-            assert report.get("rows") == rows, report
-            with Client(home=home.path) as client:
-                table = client.traces.load(report["trace"]).nbytes
-        finally:
-            home.stop_server()
+        start(small).communicate()
+        report, seconds, largest, together = measure(home, large)
+        assert report.get("rows") == rows, report
+        with Client() as client:
+            table = client.traces.load(report["trace"]).nbytes
     memory = " | ".join(f"{peak / 1e6:.0f} MB ({peak / table:.1f}x)" for peak in (largest, together))
     return seconds, f"{table / 1e6:.0f} MB | {memory} | {report['size']} | {report['fidelity']:.1%}"
 

@@ -13,7 +13,6 @@ Neither evaluates.
 """
 
 import argparse
-import os
 import random
 import statistics
 import subprocess
@@ -22,13 +21,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from tempfile import TemporaryDirectory
 from threading import Event
 
 import grpc
 import gymnasium
 import numpy as np
 from dm_env_rpc.v1 import connection, dm_env_rpc_pb2, dm_env_rpc_pb2_grpc, tensor_utils
+from serving import scratch_home, server
 
 import handrail
 
@@ -171,11 +170,7 @@ def main():
     elif options.serve:
         handrail.serve_simulator(cartpole, options.serve[0], int(options.serve[1]))
     else:
-        with TemporaryDirectory() as home, ExitStack() as stack:
-            for name in [name for name in os.environ if name.startswith("HANDRAIL_")]:
-                del os.environ[name]
-            os.environ |= {"HANDRAIL_HOME": home, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-            stack.enter_context(running("-m", "handrail_cli", "up", "--port", "0"))
+        with scratch_home(), server(), ExitStack() as stack:
             stack.enter_context(running(__file__, "--serve", "one", "1"))
             stack.enter_context(running(__file__, "--serve", "many", "64"))
             dm_address = stack.enter_context(running(__file__, "--serve", "dm_env_rpc"))

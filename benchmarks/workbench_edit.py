@@ -13,18 +13,15 @@ The rules have three conditions each, on eight features and five named formulas.
 
 import argparse
 import json
-import os
 import shutil
 import statistics
-import subprocess
-import sys
 import time
 from contextlib import contextmanager
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import psutil
 from playwright.sync_api import sync_playwright
+from serving import scratch_home, server
 
 import handrail
 
@@ -64,17 +61,11 @@ def rule_text(count, combine, rng):
 
 
 @contextmanager
-def server():
-    with TemporaryDirectory() as home:
-        command = [sys.executable, "-m", "handrail_cli", "up", "--port", "0", "--json"]
-        variables = os.environ | {"HANDRAIL_HOME": home, "HANDRAIL_LOG_LEVEL": "warning"}
-        with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                announced = json.loads("".join(iter(process.stdout.readline, "}\n")) + "}")
-                with handrail.Client(home=home) as client:
-                    yield announced, client
-            finally:
-                process.terminate()
+def workbench():
+    with scratch_home(), server("--json") as process:
+        announced = json.loads("".join(iter(process.stdout.readline, "}\n")) + "}")
+        with handrail.Client() as client:
+            yield announced, client
 
 
 def cpu_ms(processes):
@@ -133,7 +124,7 @@ def main():
     states = rng.uniform(-1, 1, (options.rows, len(FEATURES)))
     trace = handrail.Trace.from_arrays(states, states[:, :4].argmax(axis=1), FEATURES, ACTIONS)
 
-    with server() as (announced, client), sync_playwright() as playwright:
+    with workbench() as (announced, client), sync_playwright() as playwright:
         client.traces.upload(trace, "uniform")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1366, "height": 768})

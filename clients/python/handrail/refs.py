@@ -1,11 +1,13 @@
 """Names of rule sets, teams and people, and references to versions."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from handrail.errors import InvalidInput
 
 DEFAULT_TEAM = "default"
+EVERY_TEAM = "*"
 NEWEST = "latest"
 _WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}")
 _PERSON = re.compile(r"\w[\w.@+-]{0,199}")
@@ -79,3 +81,10 @@ def parse_ref(ref: str) -> Ref:
     if _NUMBER.fullmatch(selector):
         return Ref(name, version=int(selector))
     return Ref(name, alias=checked_word(selector, "version or alias"))
+
+
+def roles_in_words(roles: Mapping[str, str]) -> str:
+    """Takes a token's roles, by team."""
+    return ", ".join(
+        f"{role} in {'every team' if team == EVERY_TEAM else team}" for team, role in sorted(roles.items())
+    )

@@ -1,12 +1,11 @@
 """`handrail experts` and `handrail tokens`."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from handrail.refs import DEFAULT_TEAM
+from handrail.refs import DEFAULT_TEAM, EVERY_TEAM, roles_in_words
 from handrail_cli.framework import Reason, Result, Team, command, connect, group
 from handrail_cli.rules.approval import affected
 from handrail_cli.terminal import note, table, when
@@ -50,12 +49,6 @@ def revoke_key(key: Key, reason: Reason) -> Result:
     return Result(revoked, [heading, *affected(revoked.impact), *revoked.warnings])
 
 
-def _roles(roles: Mapping[str, str]) -> str:
-    return ", ".join(
-        f"{role} in {'every team' if team == '*' else team}" for team, role in sorted(roles.items())
-    )
-
-
 @command(tokens)
 def create(
     name: str,
@@ -70,9 +63,10 @@ def create(
     roles = {}
     for each in role:
         where, _, what = each.rpartition(":")
-        roles[where or team or ("*" if what.lower() == "worker" else DEFAULT_TEAM)] = what.lower()
+        roles[where or team or (EVERY_TEAM if what.lower() == "worker" else DEFAULT_TEAM)] = what.lower()
     created = connect().tokens.create(name, roles, person=person)
-    note(f"{created.name} is {_roles(created.roles)}. Set HANDRAIL_TOKEN to this, which is not shown again:")
+    given = roles_in_words(created.roles)
+    note(f"{created.name} is {given}. Set HANDRAIL_TOKEN to this, which is not shown again:")
     return Result(created, [created.token])
 
 
@@ -81,7 +75,7 @@ def list_tokens() -> Result:
     """List the tokens of the teams that you administer."""
     found = connect().tokens.list()
     rows = (
-        (each.name, each.person, _roles(each.roles), when(each.created_at), when(each.revoked_at))
+        (each.name, each.person, roles_in_words(each.roles), when(each.created_at), when(each.revoked_at))
         for each in found
     )
     return Result(found, table(("name", "person", "roles", "made", "revoked"), rows, "No tokens."))
@@ -97,4 +91,4 @@ def revoke_token(name: str) -> Result:
 def whoami() -> Result:
     """Show the token in use."""
     token = connect().tokens.whoami()
-    return Result(token, [f"{token.person}, with the token {token.name}: {_roles(token.roles)}."])
+    return Result(token, [f"{token.person}, with the token {token.name}: {roles_in_words(token.roles)}."])

@@ -14,6 +14,7 @@ import typer
 import handrail
 from handrail.errors import HandrailError, NotPermitted
 from handrail.home import Home
+from handrail.refs import roles_in_words
 from handrail_cli.following import progress_bar
 from handrail_cli.framework import Result, command, connect, group
 from handrail_cli.terminal import fields, table, when
@@ -64,7 +65,7 @@ def _registry(read_files: bool) -> Iterator[Finding]:
     try:
         client, part = connect(), "connection"
         token = client.tokens.whoami()
-        roles = ", ".join(f"{role} in {team}" for team, role in token.roles.items())
+        roles = roles_in_words(token.roles)
         yield part, "ok", f"{os.environ.get('HANDRAIL_ADDRESS') or Home().path}, as {token.person} ({roles})"
         part = "registry"
         for finding in client.operations.diagnose(read_files=read_files):

@@ -7,6 +7,7 @@ from fastapi.responses import RedirectResponse, Response
 from nicegui import html, ui
 
 from handrail.errors import HandrailError, NotAuthenticated, NotFound
+from handrail.refs import roles_in_words
 from handrail_web.parts import notice, title
 from handrail_web.sessions import Visitor
 from handrail_web.wording import sentence
@@ -27,13 +28,12 @@ _SECTIONS = {
 
 
 def _navigation(visitor: Visitor, section: str) -> None:
-    roles = (role if team == "*" else f"{role} in {team}" for team, role in visitor.identity.roles.items())
     with html.header().classes("top"):
         html.a("Handrail", href="/").classes("brand")
         with html.nav():
             for name, path in _SECTIONS.items():
                 html.a(name, href=path).props("aria-current=page" if name == section else "")
-        html.span(f"{visitor.identity.person} · {', '.join(roles)}").classes("who")
+        html.span(f"{visitor.identity.person} · {roles_in_words(visitor.identity.roles)}").classes("who")
         with html.form(method="post", action="/sign-out"):
             html.button("Sign out").classes("plain")
 

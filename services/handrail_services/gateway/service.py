@@ -8,13 +8,13 @@ from importlib import import_module
 from typing import Any
 
 from handrail.errors import Conflict, InvalidInput, JobFailed, LimitExceeded, NotFound, Unavailable
-from handrail.refs import DEFAULT_TEAM, checked_word
+from handrail.refs import DEFAULT_TEAM, EVERY_TEAM, checked_word
 from handrail.simulators.declarations import complete
 from handrail.simulators.names import parse_simulator
 from handrail.v1 import simulator_pb2 as pb
 from handrail_services import metrics
 from handrail_services.gateway.pool import Attached, Lease, Pool
-from handrail_services.serving.callers import EVERY_TEAM, Ability, Caller
+from handrail_services.serving.callers import Ability, Caller
 from handrail_services.serving.delegation import Delegate
 from handrail_services.serving.routes import Route
 

@@ -11,13 +11,14 @@ from sqlalchemy.exc import DatabaseError
 
 from handrail import chain
 from handrail.errors import Conflict, InvalidInput, Tampered
+from handrail.refs import EVERY_TEAM
 from handrail.v1 import operations_pb2 as pb
 from handrail_services.registry import artifacts, schema, tokens
 from handrail_services.registry.database import open_database
 from handrail_services.registry.files import Staged, checked_chunks, stage
 from handrail_services.registry.store import Store
 from handrail_services.registry.transaction import Transaction
-from handrail_services.serving.callers import EVERY_TEAM, Caller
+from handrail_services.serving.callers import Caller
 from handrail_services.serving.transfers import in_thread
 
 log = logging.getLogger(__name__)

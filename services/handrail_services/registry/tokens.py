@@ -8,11 +8,11 @@ from sqlalchemy import select
 
 from handrail.chain import digest_of
 from handrail.errors import Conflict, InvalidInput, NotAuthenticated, NotFound
-from handrail.refs import checked_person, checked_word
+from handrail.refs import EVERY_TEAM, checked_person, checked_word
 from handrail.v1 import access_pb2 as pb
 from handrail_services.registry.schema import tokens
 from handrail_services.registry.transaction import AnyRow, Transaction
-from handrail_services.serving.callers import EVERY_TEAM, ROLES, Ability, Caller
+from handrail_services.serving.callers import ROLES, Ability, Caller
 
 
 def new_secret() -> str:

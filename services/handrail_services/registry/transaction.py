@@ -11,10 +11,11 @@ from sqlalchemy import ColumnElement, Connection, Executable, Row, Select, Table
 
 from handrail.chain import Head, digest_of
 from handrail.errors import InvalidInput, LimitExceeded
+from handrail.refs import EVERY_TEAM
 from handrail.v1.registry_pb2 import Page
 from handrail_services.registry import schema
 from handrail_services.registry.files import Staged
-from handrail_services.serving.callers import EVERY_TEAM, Ability, Caller
+from handrail_services.serving.callers import Ability, Caller
 
 MAX_TEXT = 10_000
 _MAX_PAGE = 1_000

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from handrail.errors import NotPermitted
-
-EVERY_TEAM = "*"
+from handrail.refs import EVERY_TEAM
 
 
 class Ability(StrEnum):

@@ -14,10 +14,11 @@ import grpc
 from google.protobuf.descriptor import ServiceDescriptor
 
 from handrail.errors import HandrailError, NotAuthenticated, NotPermitted, Unavailable
+from handrail.refs import EVERY_TEAM
 from handrail.rpc import status
 from handrail.rpc.contract import describe
 from handrail_services import metrics
-from handrail_services.serving.callers import EVERY_TEAM, Ability, Caller
+from handrail_services.serving.callers import Ability, Caller
 from handrail_services.serving.rates import RateLimit
 from handrail_services.settings import Settings
 
