@@ -41,7 +41,10 @@ def build(kind: type[_T], table: Mapping[str, Any], where: str = "") -> _T:
     prefix = where and f"{where}."
     for key in table:
         if key not in hints:
-            raise InvalidInput(f"there is no key {brief(prefix + key)!r}; {nearest(key, hints, 'keys')}")
+            aside = " (a setting goes in `settings`)" * ("settings" in hints)
+            raise InvalidInput(
+                f"there is no key {brief(prefix + key)!r}{aside}; {nearest(key, hints, 'keys')}"
+            )
     for field in known:
         if field.name not in table and field.default is MISSING and field.default_factory is MISSING:
             raise InvalidInput(f"the key {prefix}{field.name} is missing; add it")

@@ -33,6 +33,7 @@ def described(job: Record) -> Iterator[str]:
     result, env = job.result, job.spec.get("env")
     yield f"{job.id}: {job.kind}{f' on {env.id}' if env else ''}, {job.status}"
     done = f"{job.progress.done:,} of {job.progress.total:,}  " if job.progress.total else ""
+    earlier = result.get("kept_step") != result.get("trained_steps")
     yield from fields(
         progress=done + job.progress.message if job.status == "running" else None,
         simulator=simulator_of(result),
@@ -41,6 +42,7 @@ def described(job: Record) -> Iterator[str]:
         draft=result.get("output_rules"),
         **{"return": estimate(result.get("return"), result.get("standard_error"))},
         final_return=number(result.get("final_return")),
+        policy_from=f"step {result.kept_step:,}, which did better than the last" if earlier else None,
         episodes=len(result.episodes) if "episodes" in result else None,
         steps_spent=f"{result.env_steps:,}" if "env_steps" in result else None,
         steps_by_rules=percent(result.get("rule_share")) if job.rules else None,

@@ -11,6 +11,9 @@ from handrail_engine.episodes import Episode
 from handrail_engine.learning.learner import Turn
 from handrail_engine.learning.settings import LearnerSettings
 
+HOLDING = 2 / 3
+"""The share of episodes in the dark that hold their random choices. Some goals need finer moves."""
+
 
 def found_nothing(episode: Episode) -> bool:
     """Cut off, with the same cost at every step, so there is nothing to learn from it."""
@@ -59,7 +62,7 @@ class Coach:
 
     def finish(self, episode: Episode) -> None:
         """Told of each episode that was played to its end."""
-        self._in_the_dark = found_nothing(episode)
+        self._in_the_dark = self._repeat > 1 and found_nothing(episode) and self._random.random() < HOLDING
 
     def state(self) -> dict[str, Any]:
         return {"random": self._random.getstate()[1], "begun": self._begun, "dark": self._in_the_dark}
@@ -78,7 +81,7 @@ class Coach:
         """A random choice, at this share of the steps. In the dark, each is held for a while."""
         held = self._held.get(slot)
         if not held or (choice := held.pop()) in turn.advice.forbidden:
-            holding = self._in_the_dark and self._repeat > 1
+            holding = self._in_the_dark
             if self._random.random() >= (
                 share / (share + self._mean_hold * (1 - share)) if holding else share
             ):

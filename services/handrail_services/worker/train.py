@@ -89,9 +89,10 @@ def run(task: Task) -> Outcome:
         "return_without_rules": training.return_without_rules,
         "env_steps": training.env_steps,
     }
+    progress = {"trained_steps": policy.metadata["steps"], "kept_step": policy.metadata["kept_step"]}
     outputs = [
         Output("policy", policy.to_bytes(), policy.metadata | result | {"advice": policy.advice}),
         Output("episodes", json.dumps(training.episodes).encode()),
     ]
     outputs += [trace_output(training.trace)] if training.trace else []
-    return Outcome(result | {"evaluations": training.evaluations}, outputs)
+    return Outcome(result | progress | {"evaluations": training.evaluations}, outputs)

@@ -18,6 +18,7 @@ from handrail.rules.ruleset import RuleSet
 from handrail.toml_tables import build, read_toml
 
 BUILT_IN = Path(__file__).parent / "builtin"
+_EVALUATIONS = 25
 _RULE_STAGES = (spec.Induce, spec.Edit, spec.Translate, spec.Wrap)
 
 
@@ -134,10 +135,7 @@ class Experiment:
 
     def _cells(self, key: str) -> Iterator[Cell]:
         task = self.file.tasks[key]
-        if min(task.return_scale, task.budget, task.clock.per_unit if task.clock else 1) <= 0:
-            raise InvalidInput(f"in tasks.{key}, return_scale and the clock's numbers must be above 0")
-        if task.goal_share is not None and not 0 < task.goal_share <= 1:
-            raise InvalidInput(f"tasks.{key}.goal_share is {task.goal_share:g}; give a share, such as 0.95")
+        _check_task(key, task)
         arms = {name: arm for name, arm in self.file.arms.items() if key in (arm.tasks or [key])}
         if not arms:
             raise InvalidInput(f"no arm runs on tasks.{key}; add it to an arm's `tasks`, or delete it")
@@ -157,7 +155,7 @@ class Experiment:
             learning = spec.Learning(
                 learner=arm.learner or task.learner or self.file.learner,
                 advice=(arm.advice or task.advice or self.file.advice) if rules else None,
-                settings=self.file.settings | task.settings | arm.settings,
+                settings=_evaluating(task, self.file.settings | task.settings | arm.settings),
             )
             against = arm.against if arm.against is not None else [] if arm.alone else baseline
             others = tuple(other for other in against if other in arms and other != name)
@@ -196,6 +194,25 @@ def _stage(key: str, values: Mapping[str, Any]) -> spec.Stage:
     if (kind := spec.STAGES.get(str(values.get("do")))) is None:
         raise InvalidInput(f"stages.{key}.do is {values.get('do')!r}; give one of {', '.join(spec.STAGES)}")
     return build(kind, {name: value for name, value in values.items() if name != "do"}, f"stages.{key}")
+
+
+def _check_task(key: str, task: spec.Task) -> None:
+    if min(task.return_scale, task.budget, task.clock.per_unit if task.clock else 1) <= 0:
+        raise InvalidInput(f"in tasks.{key}, return_scale and the clock's numbers must be above 0")
+    if task.goal_share is not None and not 0 < task.goal_share <= 1:
+        raise InvalidInput(f"tasks.{key}.goal_share is {task.goal_share:g}; give a share, such as 0.95")
+    if task.threshold is not None and task.best_return is not None and task.threshold > task.best_return:
+        raise InvalidInput(f"tasks.{key}.threshold is above its best_return; lower one or raise the other")
+    if not task.clock and (task.max_env_steps or task.steps) < task.steps:
+        raise InvalidInput(f"tasks.{key}.max_env_steps is below its steps; lower `steps` instead")
+
+
+def _evaluating(task: spec.Task, settings: dict[str, Any]) -> dict[str, Any]:
+    """A short run's own evaluations play one episode each, whose luck would decide when a goal is reached."""
+    timed = task.goal_share is not None or (task.threshold is not None and task.threshold_on == "greedy")
+    if not timed or task.clock or settings.keys() & {"eval_freq", "eval_share"}:
+        return settings
+    return settings | {"eval_freq": -(-task.steps // _EVALUATIONS)}
 
 
 def _check_arm(key: str, arm: spec.Arm, file: spec.File) -> None:

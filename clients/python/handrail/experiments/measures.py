@@ -109,6 +109,11 @@ def of_training(task: Task, job: Any, seed: int) -> Measured:
         raise InvalidInput(
             f"{job.id} ended after {ends[-1]:.4g} of {task.budget:g} {task.clock.unit}: give it more steps"
         )
+    if not task.clock and result.get("trained_steps", task.steps) < task.steps:
+        raise InvalidInput(
+            f"{job.id} ended after {result.trained_steps:,} of {task.steps:,} steps: "
+            "lower `steps`, or raise the setting that ended it"
+        )
     # What was played past the budget is no part of the experiment.
     episodes = episodes[: int(np.searchsorted(ends, task.budget)) + 1]
     ends, returns = ends[: len(episodes)], _column(episodes, "return") * task.return_scale
@@ -128,6 +133,8 @@ def of_training(task: Task, job: Any, seed: int) -> Measured:
             judged = times, greedy
         if task.goal_share is not None:
             measures["to_goal"] = _reached(times, _column(evaluations, "ended"), task.goal_share)
+    elif task.goal_share is not None:
+        raise InvalidInput(f"goal_share needs evaluations, and {job.id} had none: set eval_freq above 0")
     if task.threshold is not None:
         measures["to_threshold"] = _reached(*judged, task.threshold)
     for key in ("final_return", "return_without_rules"):

@@ -20,6 +20,7 @@ Runs = Mapping[tuple[str, str], Sequence[Measured]]
 
 _COMPARED = ("jumpstart", "mean_return", "asymptotic", "final_return")
 _RATIOS = ("regret", *TIMES)
+_OVERALL = ("regret", "to_threshold")
 
 
 def _values(task: Task, runs: Sequence[Measured], measure: str) -> list[float] | None:
@@ -97,7 +98,7 @@ def _overall(experiment: Experiment, runs: Runs) -> list[dict[str, Any]]:
     rows = []
     for (arm, other), cells in shared.items():
         ratios = {}
-        for measure in _RATIOS:
+        for measure in _OVERALL:
             pairs = [_pair(experiment.file.tasks[cell.task], runs, cell, other, measure) for cell in cells]
             ratios[measure] = ratio(list(filter(None, pairs))) if all(pairs) else None
         if len(cells) > 1 and any(ratios.values()):

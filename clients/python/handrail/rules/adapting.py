@@ -50,7 +50,9 @@ def translate(
     translator = _Translator(rules, mapping)
     statements = [new for old in rules.document.statements for new in translator.statement(old)]
     if rules.size and not any(isinstance(new, s.Rule) and new.enabled for new in statements):
-        raise InvalidInput(f"no rule is left: map more of {listing(used)} and {listing(rules.actions)}")
+        unmapped = [name for name in used if name not in mapping.features]
+        unmapped += [name for name in rules.actions if name not in mapping.actions]
+        raise InvalidInput(f"no rule is left: map more of {listing(unmapped or used)}")
     origin = f"Translated from {_named(rules, source)}."
     return _finished(statements, origin, translator.changes, allow_safety_changes)
 
