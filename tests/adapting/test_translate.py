@@ -99,7 +99,7 @@ def test_a_plain_renaming_keeps_the_examples():
         ('[features]\nx = true\n[actions]\na = "p"', "features.x is True; give text"),
         ('[feature]\nx = "u"', "did you mean features"),
         ('[features]\nx = "u"', "actions is missing"),
-        ('[features]\ny = "u"\n[actions]\na = "p"', "no rule is left"),
+        ('[features]\ny = "u"\n[actions]\na = "p"', "no rule is left: map more of x, b, c$"),
         ("[features]\nx = u", "not valid TOML"),
     ],
 )

@@ -40,6 +40,12 @@ def test_arms_inherit_and_rules_get_an_arm_of_their_own(tmp_path):
     assert (alone.arm, alone.alone, alone.rules) == ("good alone", True, "c.rules")
 
 
+def test_a_task_that_is_timed_gets_whole_evaluations_unless_it_says_otherwise(tmp_path):
+    text = TASK.replace("10", "1000") + "threshold = 1\n" + ARMS + "settings = { eval_share = 0.1 }"
+    plain, other = load(tmp_path, text).cells
+    assert (plain.learning.settings, other.learning.settings) == ({"eval_freq": 40}, {"eval_share": 0.1})
+
+
 @pytest.mark.parametrize(
     ("text", "problem"),
     [
@@ -48,6 +54,10 @@ def test_arms_inherit_and_rules_get_an_arm_of_their_own(tmp_path):
         (TASK + "threshold = nan\n" + ARMS, "tasks.t.threshold is nan"),
         (TASK + 'weigh = "steps"\n' + ARMS, '"time" or "episodes"'),
         (TASK.replace("10", '"10"') + ARMS, "tasks.t.steps is '10'"),
+        (TASK + "goal_share = 95\n" + ARMS, "give a share, such as 0.95"),
+        (TASK + "threshold = 5\nbest_return = 4\n" + ARMS, "above its best_return"),
+        (TASK + "max_env_steps = 9\n" + ARMS, "below its steps"),
+        (TASK + ARMS + "learning_rate = 0.1", "a setting goes in `settings`"),
         (TASK + "[[arms]]\n", "give a table"),
         (TASK, "arms is missing"),
         (TASK + ARMS + 'rules = "gone.rules"', "cannot read the rule file"),

@@ -52,6 +52,13 @@ def test_a_share_of_episodes_at_the_goal_must_be_held():
     assert run.measures["to_goal"] == 20
 
 
+def test_a_run_that_cannot_give_its_measures_is_refused():
+    with pytest.raises(InvalidInput, match="ended after 30 of 50 steps"):
+        measured(Task(env="", steps=50), [30], [0], trained_steps=30)
+    with pytest.raises(InvalidInput, match="goal_share needs evaluations"):
+        measured(Task(env="", steps=50, goal_share=1), [50], [0], trained_steps=50)
+
+
 def test_a_clock_counts_episodes_once_and_ignores_what_comes_after_the_budget():
     clock = Clock(unit="hours", budget=2, key="return", summed=True, per_unit=100)
     task = Task(

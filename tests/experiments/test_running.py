@@ -144,3 +144,12 @@ def test_an_unsigned_ref_must_be_asked_for(site):
     with pytest.raises(NotApproved):
         start(site, text, "ref").result()
     assert arms_of(start(site, text, "ref", allow_draft=True).result())["mine"]["draft"]
+
+
+def test_several_tasks_are_summed_up_and_a_goal_share_is_timed(site):
+    pole = '[tasks.pole]\nenv = "CartPole-v1"\nsteps = 100\nbest_return = 500\ngoal_share = 0.95\n'
+    arms = "[arms.plain]\n[arms.small]\nsettings = { net_arch = [4] }\n"
+    site.write("two.toml", "seeds = 1\nsettings = { n_eval_episodes = 1 }\n" + TASK + pole + arms)
+    printed = site.text("experiment", "two.toml", "--out", "two")
+    assert re.search(r"geometric means.*small +plain +\d\.\d\d", printed, re.DOTALL)
+    assert "Time to the goal share" in (site.folder / "two/report.html").read_text()

@@ -213,6 +213,20 @@ def test_held_exploration_finds_a_goal_that_dithering_does_not():
     assert successes(60) > successes(1) == 0
 
 
+def test_some_episodes_in_the_dark_still_dither():
+    settings = quick(exploration_repeat=60, learning_starts=10**6)
+    trace = train(
+        task("MountainCar-v0"),
+        steps=6000,
+        seed=0,
+        settings=settings,
+        record_episodes=30,
+        evaluation_episodes=0,
+    ).trace
+    changes = [np.mean(np.diff(trace.actions[trace.episodes == at]) != 0) for at in np.unique(trace.episodes)]
+    assert 5 < sum(share > 0.5 for share in changes) < 18
+
+
 def test_heavy_libraries_load_only_when_used():
     program = """
 import sys

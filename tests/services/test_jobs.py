@@ -212,3 +212,9 @@ def test_an_attempt_that_was_given_up_can_store_nothing(site, redis):
         with pytest.raises(Conflict, match=r"attempt 1 of .* is over"):
             client.connection.upload(late, [BytesIO(b"late")])
     assert (client.jobs.get(run).status, client.policies.list()) == ("running", [])
+
+
+def test_a_run_says_which_checkpoint_it_kept(site):
+    short = ("train", "--env", "CartPole-v1", "--steps", "300", "--set", "eval_freq=0")
+    run = site.json(*short)
+    assert run["kept_step"] == run["trained_steps"] == 300
