@@ -227,6 +227,22 @@ def test_some_episodes_in_the_dark_still_dither():
     assert 5 < sum(share > 0.5 for share in changes) < 18
 
 
+@pytest.mark.parametrize(("repeat", "explores"), [(2, True), (1, False)])
+def test_exploration_does_not_die_out_while_nothing_has_been_found(repeat, explores):
+    settings = quick(
+        exploration_repeat=repeat, exploration_final_eps=0, exploration_fraction=0.01, train_freq=10**6
+    )
+    trace = train(
+        task("MountainCar-v0"),
+        steps=2000,
+        seed=0,
+        settings=settings,
+        record_episodes=1,
+        evaluation_episodes=0,
+    ).trace
+    assert (np.mean(np.diff(trace.actions) != 0) > 0.2) == explores
+
+
 def test_heavy_libraries_load_only_when_used():
     program = """
 import sys

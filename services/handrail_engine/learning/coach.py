@@ -11,6 +11,8 @@ from handrail_engine.episodes import Episode
 from handrail_engine.learning.learner import Turn
 from handrail_engine.learning.settings import LearnerSettings
 
+LOST = 3
+"""Episodes in a row that find nothing, after which exploration stops falling."""
 HOLDING = 2 / 3
 """The share of episodes in the dark that hold their random choices. Some goals need finer moves."""
 
@@ -37,7 +39,8 @@ class Coach:
         # Holds are log-uniform, so they try every time scale alike.
         self._mean_hold = self._repeat + 1 - math.lgamma(self._repeat + 2) / math.log(self._repeat + 1)
         self._random = random.Random(seed)
-        self._begun, self._in_the_dark = 0, False
+        self._lost_exploration = settings.lost_exploration
+        self._begun, self._fruitless, self._in_the_dark = 0, 0, False
         self._led: set[int] = set()
         self._held: dict[int, list[int]] = {}
 
@@ -54,6 +57,8 @@ class Coach:
 
     def play(self, episode: Episode, turn: Turn, outputs: list[float], exploration: float) -> int:
         """The real action for this turn. Notes the choice in the turn, and its standing in the episode."""
+        if self._fruitless >= LOST:
+            exploration = max(exploration, self._lost_exploration)
         turn.choice = self._choose(episode, turn, outputs, exploration)
         if self._adviser is None:
             return turn.choice
@@ -62,14 +67,19 @@ class Coach:
 
     def finish(self, episode: Episode) -> None:
         """Told of each episode that was played to its end."""
-        self._in_the_dark = self._repeat > 1 and found_nothing(episode) and self._random.random() < HOLDING
+        self._fruitless = self._fruitless + 1 if found_nothing(episode) else 0
+        self._in_the_dark = self._repeat > 1 and self._fruitless > 0 and self._random.random() < HOLDING
 
     def state(self) -> dict[str, Any]:
-        return {"random": self._random.getstate()[1], "begun": self._begun, "dark": self._in_the_dark}
+        return {
+            "random": self._random.getstate()[1],
+            "begun": self._begun,
+            "dark": [self._fruitless, self._in_the_dark],
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         self._random.setstate((self._random.VERSION, tuple(state["random"]), None))
-        self._begun, self._in_the_dark = state["begun"], state["dark"]
+        self._begun, (self._fruitless, self._in_the_dark) = state["begun"], state["dark"]
 
     def _choose(self, episode: Episode, turn: Turn, outputs: list[float], exploration: float) -> int:
         if episode.slot in self._led and turn.advice.action != ABSTAIN:

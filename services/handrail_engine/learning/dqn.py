@@ -86,7 +86,7 @@ class Dqn:
         )
         if turn.on_trial and self._setup.replay_from is None and self._replay.added < len(self._replay.rows):
             self._replay.hidden = self._replay.added
-        elif turn.trusted:
+        elif turn.trial_passed:
             self._replay.hidden = 0
 
     def learn(self, step: int, imitation: float, go_on: Callable[[], bool]) -> None:

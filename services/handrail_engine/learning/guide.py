@@ -73,7 +73,7 @@ class Guide(Coach):
         super().__init__(adviser, steering, settings, seed)
         self._seen = Evidence()
         self._plans: dict[int, _Plan] = {}
-        self._set_margin()
+        self._take_stock()
 
     def begin(self, episode: Episode) -> None:
         super().begin(episode)
@@ -104,9 +104,9 @@ class Guide(Coach):
             seen.add_search(episode.length)
             self._move_grip(episode, plan)
         seen.judge()
-        self._set_margin()
+        self._take_stock()
         if seen.trusted:
-            self._in_the_dark = False
+            self._fruitless, self._in_the_dark = 0, False
         elif plan.style is _Style.PLAIN:
             super().finish(episode)
 
@@ -117,7 +117,7 @@ class Guide(Coach):
         super().restore(state)
         seen = state["seen"]
         self._seen = Evidence(**seen | {name: Returns(**seen[name]) for name in ("rules", "plain")})
-        self._set_margin()
+        self._take_stock()
 
     def _choose(self, episode: Episode, turn: Turn, outputs: list[float], exploration: float) -> int:
         plan, advice, seen = self._plans[episode.slot], turn.advice, self._seen
@@ -128,7 +128,7 @@ class Guide(Coach):
         if seen.forgone:
             seen.add_values(outputs)
         turn.on_trial = plan.style is _Style.RULES and not seen.plain.count and seen.rules.count < TRIES
-        turn.trusted = seen.trusted
+        turn.trial_passed = self._trial_passed
         calm = min(plan.calm, OWN_EXPLORATION * exploration)
         plan.exploration = min(exploration, max(plan.search, calm))
         choice = self._explore(episode.slot, turn, plan.exploration)
@@ -205,8 +205,10 @@ class Guide(Coach):
         else:
             seen.add_held(episode.total, plan.exploration)
 
-    def _set_margin(self) -> None:
+    def _take_stock(self) -> None:
         seen = self._seen
+        # Rules with headroom linger where they stop short, and a network fitted to that extrapolates badly.
+        self._trial_passed = seen.trusted and not seen.roomy(seen.lead)
         if seen.trusted:
             self.margin, self.imitation = seen.stored_margin, seen.imitation
         else:

@@ -39,8 +39,8 @@ class Turn:
     explored: bool = False
     """Whether the choice was random."""
     on_trial: bool = False
-    """Played by rules that may yet prove harmful: best not replayed until a turn is `trusted`."""
-    trusted: bool = False
+    """Played by rules that may yet prove harmful: best not replayed until a turn has `trial_passed`."""
+    trial_passed: bool = False
 
 
 class Learner(Protocol):

@@ -61,6 +61,11 @@ class LearnerSettings(BaseModel):
     eval_share: float = Field(default=0.25, gt=0, le=100)
     keep_best: bool = True
 
+    @property
+    def lost_exploration(self) -> float:
+        """The least share of random choices while episode after episode finds nothing."""
+        return 0.0
+
     def share_done(self, episodes: int, reward: float) -> float:
         """How much these episodes, with this reward in all, have used of a budget other than steps."""
         return 0.0
@@ -107,6 +112,11 @@ class DqnSettings(LearnerSettings):
     scale_observations: bool = True
     backend: Literal["auto", "numba", "torch"] = "auto"
     device: str = "auto"
+
+    @property
+    def lost_exploration(self) -> float:
+        first = 1.0 if self.exploration_initial_eps is None else self.exploration_initial_eps
+        return first / 2 if self.exploration_repeat > 1 else 0.0
 
     def check_size(self, features: int, actions: int, steps: int) -> None:
         super().check_size(features, actions, steps)
