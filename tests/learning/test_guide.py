@@ -5,8 +5,10 @@ import pytest
 from handrail import RuleSet
 from handrail.advice import Adviser
 from handrail.experiments.experiment import BUILT_IN
+from handrail_engine.episodes import selection_seeds
 from handrail_engine.learning.dqn import train
 from handrail_engine.learning.settings import DqnSettings
+from handrail_engine.rollout import rollout
 from handrail_engine.slots import LocalSlots
 from learning.toys import TOWARDS_ORIGIN, Constant, adviser_for, quick, task
 
@@ -32,11 +34,12 @@ def test_good_rules_cut_the_regret_and_harmful_ones_cost_little():
 
 
 def test_the_policy_starts_as_the_rules_and_leaves_them_where_they_are_poor():
-    training = on_circle(OFF_CENTRE, steps=6000)
-    assert training.policy.advice == "guided"
-    assert 60 < training.evaluations[0]["return"] < 140
-    assert training.final_return > 185
-    assert training.departure_share > 0.2
+    runs = [on_circle(OFF_CENTRE, seed, steps=6000) for seed in range(3)]
+    for seed, run in enumerate(runs):
+        alone = rollout(task(), adviser_for(task(), OFF_CENTRE), selection_seeds(seed, 1)).mean_return
+        assert run.evaluations[0]["return"] == alone < 150
+        assert run.policy.advice == "guided" and run.departure_share > 0.2
+    assert np.median([run.final_return for run in runs]) > 195
 
 
 def test_rules_that_cannot_be_bettered_are_kept():

@@ -14,6 +14,7 @@ EARNS_TRUST, KEEPS_TRUST = 0.8, 0.5
 """The rules' lead, in standard errors."""
 SEARCH_KEPT, NARROW_SEARCH, CALM = 0.8, 0.3, 0.05
 """Trusted rules replace the wandering at the start: exploration falls with each held episode, to CALM."""
+OWN_EXPLORATION = 1 / 3
 WHOLE_EPISODE = 200
 """Steps. Under flawed rules, a shorter episode counts as only a part of one."""
 NO_HEADROOM = 0.15
@@ -111,6 +112,11 @@ class Evidence:
         """How widely a held episode explores. Headroom is worth a search, but chance upsets erratic rules."""
         first = 1 if self.roomy(self.lead) else 0 if self.flawed else NARROW_SEARCH
         return float(first * SEARCH_KEPT**self.searched)
+
+    @property
+    def own_share(self) -> float:
+        """Of the learner's exploration, after the search. Little, if rules are sound or a slip is fatal."""
+        return 1.0 if self.flawed and not self.forgone else OWN_EXPLORATION
 
     @property
     def let_go(self) -> bool:

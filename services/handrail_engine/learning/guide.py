@@ -20,8 +20,6 @@ WANDERING = 0.5
 FIRST_HELD = 4
 TRIES = 3
 """Episodes for rules that look sound, and for rules that find nothing: either may be luck."""
-OWN_EXPLORATION = 1 / 3
-"""Once the search is over, trusted rules leave the learner this share of its own exploration."""
 SHUNNED = 0.5
 """A random choice that falls on harmful advice is drawn again with this chance."""
 FREE_SHARE, LEAST_RULES_SHARE, LEAST_RETRY_SHARE = 0.1, 0.02, 0.003
@@ -129,7 +127,7 @@ class Guide(Coach):
             seen.add_values(outputs)
         turn.on_trial = plan.style is _Style.RULES and not seen.plain.count and seen.rules.count < TRIES
         turn.trial_passed = self._trial_passed
-        calm = min(plan.calm, OWN_EXPLORATION * exploration)
+        calm = min(plan.calm, self._own_share * exploration)
         plan.exploration = min(exploration, max(plan.search, calm))
         choice = self._explore(episode.slot, turn, plan.exploration)
         if choice == advice.action and seen.harmful and self._random.random() < SHUNNED:
@@ -207,6 +205,7 @@ class Guide(Coach):
 
     def _take_stock(self) -> None:
         seen = self._seen
+        self._own_share = seen.own_share
         # Rules with headroom linger where they stop short, and a network fitted to that extrapolates badly.
         self._trial_passed = seen.trusted and not seen.roomy(seen.lead)
         if seen.trusted:
