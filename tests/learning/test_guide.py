@@ -39,7 +39,7 @@ def test_the_policy_starts_as_the_rules_and_leaves_them_where_they_are_poor():
         alone = rollout(task(), adviser_for(task(), OFF_CENTRE), selection_seeds(seed, 1)).mean_return
         assert run.evaluations[0]["return"] == alone < 150
         assert run.policy.advice == "guided" and run.departure_share > 0.2
-    assert np.median([run.final_return for run in runs]) > 195
+        assert run.final_return > 170
 
 
 def test_rules_that_cannot_be_bettered_are_kept():
