@@ -25,7 +25,7 @@ def test_a_short_script_with_only_the_client_gives_the_episodes_of_the_same_envi
     assert lab.launch(sys.executable, "-c", "import numba", variables=client_only).wait() == 1
     lab.launch(sys.executable, ROOT / "examples/simulators/serve_cartpole.py", variables=client_only)
     eventually(lambda: lab.attached("cartpole"))
-    train = ("train", "--steps", 1500, "--seed", 7, "--rules", lab.signed(CART_RULES), "--set", "n_envs=1")
+    train = ("train", "--steps", 3000, "--seed", 7, "--rules", lab.signed(CART_RULES), "--set", "n_envs=1")
     outside, inside = (lab.site.json(*train, "--env", env) for env in ("sim:cartpole", "CartPole-v1"))
 
     assert len(outside["episodes"]) > 5
