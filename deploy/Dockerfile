@@ -1,5 +1,5 @@
 # One image for every service and the workers. Build it from the repository's root.
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 # An index with CPU builds of torch makes the image several GB smaller.
 ARG PIP_EXTRA_INDEX_URL

@@ -1,7 +1,5 @@
 """`kernel`, the one way in which the engine compiles a hot loop."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import shutil
@@ -9,15 +7,13 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast, overload
+from typing import Any, cast, overload
 
 import numba
 from filelock import FileLock
 from numba.core import config
 from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 FOLDERS_KEPT = 8
 """For each package, so that several installed versions can take turns without recompiling."""
@@ -26,9 +22,9 @@ _choosing_folder = threading.Lock()
 
 
 @overload
-def kernel(function: Function, /) -> Function: ...
+def kernel[Function: Callable[..., Any]](function: Function, /) -> Function: ...
 @overload
-def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]: ...
 def kernel(function: Any = None, /, **options: Any) -> Any:
     """`numba.njit` with these options, releasing the GIL, and cached for the user.
 

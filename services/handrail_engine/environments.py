@@ -1,7 +1,5 @@
 """Making a Gymnasium environment from an id and settings that someone else may have chosen."""
 
-from __future__ import annotations
-
 import difflib
 import importlib
 import json

@@ -1,7 +1,5 @@
 """Keeping episodes going on `Slots`: seeds, checks, lost steps, the step budget, recording and reporting."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Playing whole episodes with a fixed actor: what evaluation, distillation and tuning share."""
 
-from __future__ import annotations
-
 import random
 from collections import defaultdict
 from collections.abc import Callable, Sequence

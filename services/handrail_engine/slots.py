@@ -1,7 +1,5 @@
 """The one interface through which training and rollouts step environments, here or elsewhere."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Protocol
 

@@ -81,7 +81,7 @@ def _elsewhere(settings: Settings, alone: bool) -> dict[str, Address]:
     return {part: Address.parse(address) for part, address in addresses.items() if address}
 
 
-async def _until_idle(store: "Store", guard: Guard, home: Home, seconds: float) -> None:
+async def _until_idle(store: Store, guard: Guard, home: Home, seconds: float) -> None:
     """Returns when nothing has happened for a while, or the home was deleted."""
     from handrail_services.registry import attempts
 

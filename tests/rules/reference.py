@@ -24,7 +24,7 @@ def clean(value):
 def apply(function, *arguments):
     try:
         return None if None in arguments else clean(function(*arguments))
-    except (ZeroDivisionError, ValueError):
+    except ZeroDivisionError, ValueError:
         return None
 
 

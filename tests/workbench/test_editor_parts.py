@@ -75,7 +75,12 @@ def test_the_map_has_each_action_where_the_rules_advise_it(trace):
         trace, states=np.tile([0.5, -0.5, 0], (len(trace), 1)), actions=np.zeros(len(trace), int)
     )
     drawn = picture.draw(
-        rules, parent, sample, spans, {"x": 0.5, "y": 1}, *map(picture.Axis, "xy", spans.values())
+        rules,
+        parent,
+        sample,
+        spans,
+        {"x": 0.5, "y": 1},
+        *map(picture.Axis, "xy", spans.values(), strict=True),
     )
 
     def right_half(rows):

@@ -1,7 +1,5 @@
 """What rules say about an environment's state, and what a learner's choice then comes to."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -18,7 +18,7 @@ class Head(NamedTuple):
         return f"{self.sequence}:{self.hash}"
 
     @classmethod
-    def parse(cls, text: str) -> "Head":
+    def parse(cls, text: str) -> Head:
         """The one head in a text, which may be all that `audit verify` printed."""
         found = set(re.findall(r"\b([0-9]{1,18}):([0-9a-f]{64})\b", text.lower()))
         if len(found) != 1:
@@ -27,7 +27,7 @@ class Head(NamedTuple):
         ((sequence, hash),) = found
         return cls(int(sequence), hash)
 
-    def after(self, digest: str) -> "Head":
+    def after(self, digest: str) -> Head:
         return Head(self.sequence + 1, digest_of(self.hash + digest))
 
 

@@ -1,7 +1,5 @@
 """The basis functions of a SARSA policy: cells of a table, or radial basis functions at their centres."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import product

@@ -1,7 +1,5 @@
 """A trained Q-network with its rules: stored as safetensors, and played in NumPy."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Callable, Sequence
@@ -101,7 +99,7 @@ class Policy:
         if not advised:
             said = [Advice(forbidden=advice.forbidden) for advice in said]
         if steering.extra_inputs and said:
-            states = np.array(list(map(steering.inputs, states, said)))
+            states = np.array(list(map(steering.inputs, states, said, strict=True)))
         return [
             steering.resolve(steering.best(outputs, advice), outputs, advice)
             for advice, outputs in zip(said, self.values(states).tolist() if said else [], strict=True)

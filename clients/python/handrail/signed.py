@@ -69,7 +69,7 @@ def require_usable(version: Mapping[str, Any], allow_draft: bool | None) -> None
         raise NotApproved(f"{ref} {state}: have it signed (`handrail rules sign {ref} --key KEY`){other}")
 
 
-def verified_rules(version: Mapping[str, Any], trust: Trust | None, allow_draft: bool = False) -> "RuleSet":
+def verified_rules(version: Mapping[str, Any], trust: Trust | None, allow_draft: bool = False) -> RuleSet:
     """Check what a registry served, and only then parse it.
 
     With no `trust`, the keys and quorum are the registry's. With one, even a draft needs its signatures,
@@ -105,7 +105,7 @@ class SignedRules:
     """By a label that proves nothing: only verifying says who signed."""
 
     @classmethod
-    def from_version(cls, version: Mapping[str, Any], *, as_evidence: bool = False) -> "SignedRules":
+    def from_version(cls, version: Mapping[str, Any], *, as_evidence: bool = False) -> SignedRules:
         """Signatures that the registry no longer counts are left behind, unless they show who once signed."""
         signatures: dict[str, str] = {}
         for number, signature in enumerate(version["signatures"], 1):
@@ -127,7 +127,7 @@ class SignedRules:
             (folder / "signatures" / f"{label}.sig").write_bytes(signature.encode())
 
     @classmethod
-    def read(cls, folder: Path) -> "SignedRules":
+    def read(cls, folder: Path) -> SignedRules:
         if not (folder / "statement.txt").is_file():
             raise InvalidInput(f"{folder} has no statement.txt: give a folder from `handrail rules export`")
         if not (folder / "rules.rules").is_file():

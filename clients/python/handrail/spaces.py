@@ -1,7 +1,5 @@
 """How an environment's observations and actions look to rules and policies: flat, and named."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

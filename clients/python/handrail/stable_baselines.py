@@ -1,7 +1,5 @@
 """Converting a Stable-Baselines3 zip: its weights and its plain JSON. The pickles in it stay unread."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import json

@@ -1,7 +1,5 @@
 """Networks from files that distillation can learn from: our own policies, and those converted from others."""
 
-from __future__ import annotations
-
 import json
 import zipfile
 from collections.abc import Callable, Mapping

@@ -1,14 +1,12 @@
 """Reading a TOML file into dataclasses, whose annotations say what each key may hold."""
 
-from __future__ import annotations
-
 import math
 import tomllib
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+from types import NoneType
+from typing import Annotated, Any, Literal, Union, cast, get_args, get_origin, get_type_hints
 
 from handrail.errors import InvalidInput, LimitExceeded
 from handrail.rules.hints import nearest
@@ -17,7 +15,6 @@ from handrail.rules.spelling import brief
 MAX_BYTES = 2**20
 _KINDS = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}
 _KINDS |= {list: "a list", dict: "a table"}
-_T = TypeVar("_T")
 
 
 def read_toml(path: str | Path) -> dict[str, Any]:
@@ -35,7 +32,7 @@ def read_toml(path: str | Path) -> dict[str, Any]:
         raise InvalidInput(f"{path} is not valid TOML: {error}") from error
 
 
-def build(kind: type[_T], table: Mapping[str, Any], where: str = "") -> _T:
+def build[T](kind: type[T], table: Mapping[str, Any], where: str = "") -> T:
     """`where` is the table's dotted key. `Annotated[int, range(...)]` bounds a number."""
     hints, known = get_type_hints(kind, include_extras=True), fields(cast(Any, kind))
     prefix = where and f"{where}."
@@ -61,7 +58,7 @@ def _plain(hint: Any) -> Any:
 def _checked(hint: Any, value: Any, where: str) -> Any:
     if hint is Any:
         return value
-    union = get_origin(hint) in (Union, UnionType)
+    union = get_origin(hint) is Union
     options = [option for option in get_args(hint) if option is not NoneType] if union else [hint]
     accepted = (int, float) if type(value) is int else (type(value),)
     hint = next((option for option in options if _plain(option) in accepted), None)

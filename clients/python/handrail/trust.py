@@ -36,7 +36,7 @@ class Statement:
         ).encode()
 
     @classmethod
-    def parse(cls, data: bytes) -> "Statement":
+    def parse(cls, data: bytes) -> Statement:
         match = _STATEMENT.fullmatch(data)
         if match is None:
             raise Tampered("the signed statement is not in Handrail's format: export the version again")

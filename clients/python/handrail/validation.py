@@ -5,16 +5,14 @@ The engine and the services share this. Only they have models, so only they need
 
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from handrail.errors import InvalidInput
 
-Model = TypeVar("Model", bound=BaseModel)
 
-
-def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
+def validated[Model: BaseModel](model: type[Model], values: Mapping[str, Any]) -> Model:
     try:
         return model(**values)
     except ValidationError as failure:

@@ -1,7 +1,5 @@
 """A Gymnasium wrapper that gives any learner the rules as one extra action."""
 
-from __future__ import annotations
-
 from typing import Any, SupportsFloat
 
 import gymnasium

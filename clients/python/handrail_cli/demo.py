@@ -1,7 +1,5 @@
 """`handrail demo`: the built-in experiment of that name, told step by step."""
 
-from __future__ import annotations
-
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

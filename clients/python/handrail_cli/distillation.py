@@ -1,7 +1,5 @@
 """`handrail distill` and `handrail rules tune`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`handrail experiment`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path

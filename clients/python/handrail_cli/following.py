@@ -1,7 +1,5 @@
 """Waiting for a job with a progress bar, and cancelling it on Ctrl-C."""
 
-from __future__ import annotations
-
 import signal
 import sys
 from collections.abc import Callable, Iterator

@@ -1,13 +1,11 @@
 """What every command shares: `--json`, common options, and the client."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
@@ -45,14 +43,13 @@ class Result(NamedTuple):
     ok: bool = True
 
 
-Command = TypeVar("Command", bound=Callable[..., Result | None])
-
-
 def group(help: str) -> typer.Typer:
     return typer.Typer(help=help, no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 
 
-def command(app: typer.Typer, name: str | None = None) -> Callable[[Command], Command]:
+def command[Command: Callable[..., Result | None]](
+    app: typer.Typer, name: str | None = None
+) -> Callable[[Command], Command]:
     """Register a function that returns a Result, and give it `--json`."""
 
     def register(function: Command) -> Command:
@@ -62,7 +59,7 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Command], Co
                 show(result, as_json)
                 raise typer.Exit(0 if result.ok else 1)
 
-        signature = inspect.signature(function, eval_str=True)
+        signature = inspect.signature(function)
         parameters = [*signature.parameters.values(), _JSON]
         run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

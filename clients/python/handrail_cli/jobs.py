@@ -1,7 +1,5 @@
 """How jobs are shown, and `handrail runs`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 

@@ -1,7 +1,5 @@
 """`backup`, `restore` and `doctor`."""
 
-from __future__ import annotations
-
 import os
 import platform
 import shutil

@@ -1,7 +1,5 @@
 """Arguments that may be a rule file or a ref."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """`up`, `down`, `serve` and `worker`: the one part of the command that starts services."""
 
-from __future__ import annotations
-
 import sys
 from functools import partial
 from importlib.util import find_spec

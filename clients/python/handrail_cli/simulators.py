@@ -1,7 +1,5 @@
 """`handrail simulators`."""
 
-from __future__ import annotations
-
 import runpy
 import sys
 from collections.abc import Iterator

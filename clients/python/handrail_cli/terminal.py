@@ -29,7 +29,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Any]], empty: str = "
     cells.insert(0, [heading.upper() for heading in headings])
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+        yield "  ".join(map(str.ljust, row, widths, strict=True)).rstrip()
 
 
 def fields(**values: Any) -> Iterator[str]:

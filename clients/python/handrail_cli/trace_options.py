@@ -69,7 +69,7 @@ def _read_options(
 
 def with_read_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Replace a command's `reading: ReadOptions` parameter with the options that make one up."""
-    signature = inspect.signature(command, eval_str=True)
+    signature = inspect.signature(command)
     # Prefixed, so that a command may have a parameter of its own called `features` or `action`.
     added = {
         name: parameter.replace(name=f"reading_{name}")

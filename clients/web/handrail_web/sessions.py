@@ -5,7 +5,6 @@ import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from handrail.client import Client
 from handrail.errors import NotAuthenticated, NotPermitted
@@ -17,8 +16,6 @@ _IDLE_SECONDS = 12 * 3600
 _MOST_FOR_A_TOKEN = 100
 _ROLES = ("reader", "author", "expert", "admin")
 
-T = TypeVar("T")
-
 
 @dataclass
 class Visitor:
@@ -27,7 +24,7 @@ class Visitor:
     identity: Record = field(default_factory=Record)
     ends: float = field(default_factory=lambda: time.time() + _IDLE_SECONDS)
 
-    async def ask(self, question: Callable[[Client], T]) -> T:
+    async def ask[T](self, question: Callable[[Client], T]) -> T:
         """Use the SDK as this visitor, on a thread, so that other pages need not wait."""
         if time.time() > self.ends:
             raise NotAuthenticated("you are signed out: sign in again")

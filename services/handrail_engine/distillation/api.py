@@ -1,7 +1,5 @@
 """The way in: `distill` and `tune`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial

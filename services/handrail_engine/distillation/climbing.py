@@ -1,7 +1,5 @@
 """Searching one rule set's numbers for a better return, with CMA-ES."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from itertools import compress

@@ -1,7 +1,5 @@
 """A teacher's `never` rules, which bind every candidate that is played and the rules that come out."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from handrail.rules import syntax as s

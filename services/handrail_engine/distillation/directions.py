@@ -4,8 +4,6 @@ The unit is the effect on the comparisons in the states that the rules meet. So 
 one in kilometres are searched alike, and a line turns about the states that it divides, not about zero.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -45,7 +43,7 @@ class Directions:
     def values(self, point: Floats) -> Floats:
         values = self.numbers.values.copy()
         moved = (values[self.moving] + self._basis @ point).tolist()
-        values[self.moving] = list(map(round, moved, self._decimals))
+        values[self.moving] = list(map(round, moved, self._decimals, strict=True))
         return values
 
     def rules(self, point: Floats) -> RuleSet:

@@ -1,7 +1,5 @@
 """Rules from a teacher: copy it, choose among the copies by return, and tune the best."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

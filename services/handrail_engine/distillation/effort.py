@@ -1,7 +1,5 @@
 """Dividing a job's steps between the search and the final measurement."""
 
-from __future__ import annotations
-
 import math
 from numbers import Integral
 

@@ -1,7 +1,5 @@
 """Copying a teacher into rules, with the teacher labelling the states that the rules reach (DAgger)."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import cycle, islice
 

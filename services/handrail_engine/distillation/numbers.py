@@ -1,7 +1,5 @@
 """The numbers of a rule file that may be tuned, and the same file with others in their places."""
 
-from __future__ import annotations
-
 import codecs
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, is_dataclass

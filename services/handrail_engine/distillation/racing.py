@@ -1,7 +1,5 @@
 """Finding the best of several rule sets with few steps: the worse half drops out, again and again."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """From candidates to one finished rule set, by return alone: what distilling and tuning share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 

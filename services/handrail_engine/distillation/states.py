@@ -1,7 +1,5 @@
 """Choosing the states that stand for a set of episodes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

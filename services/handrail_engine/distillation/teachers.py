@@ -1,7 +1,5 @@
 """Asking a teacher, whether a policy or any callable, what it would do."""
 
-from __future__ import annotations
-
 import math
 import reprlib
 from collections.abc import Callable, Iterator
@@ -42,7 +40,7 @@ def labeller(teacher: Teacher, interface: Interface, space: Space[Any] | None, b
             raise JobFailed(f"the teacher failed: {cause(error)}") from error
         try:
             return [indexes[value] for value in np.reshape(answer, count).tolist()]
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             shown = " ".join(reprlib.repr(answer).split())
             raise InvalidInput(
                 f"the teacher gave {shown}: it must give only an action, from {min(indexes)} to "

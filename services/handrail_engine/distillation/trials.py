@@ -1,7 +1,5 @@
 """Playing many candidates side by side on the same seeds, within one budget of steps."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from itertools import islice

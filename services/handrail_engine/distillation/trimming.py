@@ -1,7 +1,5 @@
 """Making rules easier to read while hardly changing what they do."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Better numbers for given rules, offered only if new episodes show that they are better."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

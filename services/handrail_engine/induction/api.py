@@ -1,7 +1,5 @@
 """The way in: rules from arrays, or rules and a report from a trace."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """A draft in play on a sample: what it gets right, and what each rule has at stake."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Make the most of a limit on size."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """CN2's two covering loops (Clark and Niblett 1989; Clark and Boswell 1991)."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

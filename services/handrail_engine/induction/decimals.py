@@ -1,7 +1,5 @@
 """Numbers that are short to read."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

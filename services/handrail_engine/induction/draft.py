@@ -1,7 +1,5 @@
 """Rules while they are being learned: features and actions are still indexes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The inner loops. They allocate nothing and call nothing, which keeps their first compilation short."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """One induction from start to end: sample, cover, simplify, meet the size limit, place the thresholds."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """The best condition on two features: a coarse look at every pair, then closer looks at the best few."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Orange3's CN2, as a reference: its learner is called, and its rules are imported at weight 1."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

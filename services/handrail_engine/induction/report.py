@@ -1,7 +1,5 @@
 """The report that comes with induced rules. Every figure is taken from the written rules."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

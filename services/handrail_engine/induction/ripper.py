@@ -1,7 +1,5 @@
 """RIPPER (Cohen 1995): for each action from the rarest up, grow and prune rules, then optimise them."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

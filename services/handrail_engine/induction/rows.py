@@ -1,7 +1,5 @@
 """Choosing rows: to search, to hold out, and to look at again. Nothing here copies a whole table."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The rows that the search works on, widened to float64 and binned once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
 from typing import Any

@@ -1,7 +1,5 @@
 """The search that every learner shares: the best next condition, and a beam of conjunctions."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """What a caller can choose about an induction."""
 
-from __future__ import annotations
-
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator

@@ -4,8 +4,6 @@ Covering learns each rule before it knows the later ones. Here each is refitted 
 decides, given all the others. Every step lowers the loss: the wrong rows, plus a price for each mention.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Move each threshold from the edge of its bin to the best gap in the data, and write it short."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From a draft to the rule language."""
 
-from __future__ import annotations
-
 from handrail.rules import syntax
 from handrail.rules.ruleset import RuleSet
 from handrail.traces.table import Trace

@@ -1,7 +1,5 @@
 """The state of a run as bytes, so that another worker can go on with it. Nothing is pickled."""
 
-from __future__ import annotations
-
 import json
 from typing import Any, Protocol
 

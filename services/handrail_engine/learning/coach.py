@@ -1,7 +1,5 @@
 """Choosing actions during training, under any advice mode and for any learner."""
 
-from __future__ import annotations
-
 import math
 import random
 from typing import Any

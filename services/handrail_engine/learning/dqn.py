@@ -1,7 +1,5 @@
 """Deep Q-learning: double, with n-step replay, a target network and scaled inputs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from typing import Any

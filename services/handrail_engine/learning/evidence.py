@@ -3,8 +3,6 @@
 Every quantity is relative to the rules' lead over an unadvised learner, so none depends on a task's rewards.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 

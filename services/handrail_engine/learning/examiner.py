@@ -1,7 +1,5 @@
 """Periodic greedy evaluation, and the choice of the checkpoint to keep. Neither affects what is learned."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The Q-network on compiled kernels: for small networks, where a framework's time goes on dispatch."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from itertools import pairwise

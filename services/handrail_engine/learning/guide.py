@@ -1,7 +1,5 @@
 """The `guided` mode: hold on to rules as tightly as measured returns warrant. See docs/advice.md."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, field, replace
 from enum import Enum, auto
 from typing import Any

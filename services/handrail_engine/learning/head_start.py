@@ -1,7 +1,5 @@
 """Starting from earlier work: a policy's weights, or a trace's transitions."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from handrail.advice import NO_ADVICE, Adviser, Steering

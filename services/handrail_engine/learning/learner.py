@@ -1,7 +1,5 @@
 """What the training loop needs of a learner. The loop does the rest: advice, evaluation and checkpoints."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol

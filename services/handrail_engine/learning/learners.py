@@ -1,7 +1,5 @@
 """The learners that `--learner` names. Checking their settings loads neither numba nor torch."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -1,12 +1,10 @@
 """The one training loop, for any `Learner`, with or without the advice of rules."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -32,8 +30,6 @@ from handrail_engine.learning.settings import LearnerSettings
 from handrail_engine.rollout import Rollout, rollout
 from handrail_engine.slots import Slots
 
-Settings = TypeVar("Settings", bound=LearnerSettings)
-
 _ROUNDS_BETWEEN_ASKING_KEEPER = 16
 
 
@@ -58,7 +54,7 @@ class Training:
     stopped: bool
 
 
-def run(
+def run[Settings: LearnerSettings](
     slots: Slots,
     make_learner: Callable[[Setup, Settings], Learner],
     *,

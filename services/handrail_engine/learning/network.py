@@ -1,7 +1,5 @@
 """The Q-network as the training loop sees it, and the choice of what computes it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple, Protocol

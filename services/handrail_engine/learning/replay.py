@@ -1,7 +1,5 @@
 """The replay memory: one float32 row for each transition."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from handrail.advice import NO_ADVICE, Advice
@@ -69,7 +67,7 @@ class Replay:
     def mean_value(self) -> float:
         """The one value that best fits all the stored steps. Its horizon is no longer than they are."""
         rows = self.rows[self.hidden : self.added]
-        return float(rows[:, REWARD].mean() / max(1 - rows[:, DISCOUNT].mean(), 1 / len(rows)))
+        return float(rows[:, REWARD].mean() / np.maximum(1 - rows[:, DISCOUNT].mean(), 1 / len(rows)))
 
     @property
     def states(self) -> Batch:

@@ -1,7 +1,5 @@
 """SARSA(lambda), with a table or with radial basis functions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any

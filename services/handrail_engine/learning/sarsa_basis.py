@@ -1,7 +1,5 @@
 """Laying out SARSA's basis functions, from its settings and from the states of random play."""
 
-from __future__ import annotations
-
 import math
 from itertools import combinations
 

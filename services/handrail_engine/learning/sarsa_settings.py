@@ -1,7 +1,5 @@
 """What a user can set about SARSA."""
 
-from __future__ import annotations
-
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator

@@ -1,7 +1,5 @@
 """SARSA's weights and traces: the arrays that its kernels work on, grown as new cells are met."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

@@ -3,8 +3,6 @@
 A scaling is a row of centres and a row of gains: the network is given `(inputs - centre) * gain`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a user can set about training."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from itertools import pairwise

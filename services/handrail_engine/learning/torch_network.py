@@ -1,7 +1,5 @@
 """The Q-network in torch: for large networks and CUDA, and the reference for the fused one."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Iterable, Sequence
@@ -138,7 +136,7 @@ def _linear(layer: Layer, device: torch.device) -> nn.Linear:
 
 def _paired(tensors: Iterable[torch.Tensor]) -> list[Layer]:
     listed = list(tensors)
-    return list(map(_copied, listed[::2], listed[1::2]))
+    return list(map(_copied, listed[::2], listed[1::2], strict=True))
 
 
 def _copied(*tensors: torch.Tensor | None) -> Layer:

@@ -1,7 +1,5 @@
 """Candidate mappings: drawing them, varying them, and playing the source's rules through them."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """How large each feature probably was in the source task, judged from the rules' own numbers."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise

@@ -1,7 +1,5 @@
 """An evolutionary search over mappings, which allows for noisy returns."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections import Counter

@@ -1,7 +1,5 @@
 """Drawing a task as an RGB array, with NumPy alone."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,7 +1,5 @@
 """Keepaway, 3 against 2, as the keeper with the ball sees it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import gymnasium

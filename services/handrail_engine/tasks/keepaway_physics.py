@@ -1,7 +1,5 @@
 """Keepaway's ball, players and referee, one 100 ms cycle at a time. Metres, with the centre at 0."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

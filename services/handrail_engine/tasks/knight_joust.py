@@ -1,7 +1,5 @@
 """Knight Joust: cross a board, past an opponent who closes in."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import gymnasium

@@ -1,7 +1,5 @@
 """The mountain car, in a valley with one axis or two."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

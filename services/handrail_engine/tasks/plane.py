@@ -1,7 +1,5 @@
 """Compiled geometry and chance for the tasks that are played on a plane. A point is a complex number."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Ringworld: run from point to point on a ring, away from an opponent who always approaches."""
 
-from __future__ import annotations
-
 import cmath
 import math
 from typing import Any

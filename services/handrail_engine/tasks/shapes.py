@@ -1,7 +1,5 @@
 """Circle and Ellipse: walk into a shape at the origin, and stay there."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

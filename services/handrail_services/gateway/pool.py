@@ -1,7 +1,5 @@
 """Which job holds which simulators, and whose turn it is on each. It does no I/O of its own."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field

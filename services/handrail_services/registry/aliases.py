@@ -100,7 +100,7 @@ def _span(text: str) -> tuple[str, str]:
             moment = datetime.fromisoformat(text)
             start = end = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
         return timestamp(start), timestamp(end)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InvalidInput(f"{text!r} is not a time: write 2027-03-03, or 2027-03-03T14:00+01:00") from None
 
 

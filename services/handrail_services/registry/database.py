@@ -32,7 +32,7 @@ def unavailable(error: DBAPIError) -> Unavailable:
 def _engine(url: str) -> Engine:
     try:
         parsed = make_url(url)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         parsed = None
     if parsed and parsed.get_backend_name() in ("postgres", "postgresql"):
         try:

@@ -28,7 +28,7 @@ async def follow_changes(store: Store, set_health: Callable[[bool], Awaitable[No
     while True:
         try:
             well = await asyncio.wait_for(store.read(SYSTEM, lambda tx: True), _PATIENCE_SECONDS)
-        except (Unavailable, TimeoutError):
+        except Unavailable, TimeoutError:
             well = False
             store.forget()
         metrics.DATABASE_UP.set(well)

@@ -5,17 +5,15 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 from handrail.errors import InvalidInput, LimitExceeded
 
 MAX_UPLOAD_BYTES = 16 << 30
 _MAX_FILES = 8
 
-Item = TypeVar("Item")
 
-
-async def in_thread(items: Iterator[Item]) -> AsyncIterator[Item]:
+async def in_thread[Item](items: Iterator[Item]) -> AsyncIterator[Item]:
     """Keeps the reading of files off the event loop."""
     while (item := await asyncio.to_thread(next, items, None)) is not None:
         yield item

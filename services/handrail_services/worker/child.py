@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from io import BytesIO
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from google.protobuf.json_format import ParseDict
 
@@ -32,8 +32,6 @@ KINDS = ("induce", "train", "evaluate", "distill", "tune", "suggest_mapping")
 """Each is a module beside this one with `run(task) -> Outcome`, imported when first needed."""
 _PATIENCE_SECONDS = 120
 
-Result = TypeVar("Result")
-
 
 class _Order(NamedTuple):
     message: Record
@@ -41,7 +39,7 @@ class _Order(NamedTuple):
     suspend: threading.Event
 
 
-def _listen(pipe: Pipe, orders: "queue.SimpleQueue[_Order]") -> None:
+def _listen(pipe: Pipe, orders: queue.SimpleQueue[_Order]) -> None:
     with suppress(EOFError, OSError):
         while message := pipe.receive():
             if "claim" in message:
@@ -59,7 +57,7 @@ def _runner(kind: str) -> Callable[[Task], Outcome]:
     return run
 
 
-def _patiently(work: Callable[[], Result]) -> Result:
+def _patiently[Result](work: Callable[[], Result]) -> Result:
     """Waits out a restart of the registry or its database, which is no fault of the job."""
     deadline = None
     while True:

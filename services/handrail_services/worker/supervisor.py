@@ -135,7 +135,7 @@ class Supervisor:
         try:
             child.pipe.send(claim=MessageToDict(claim), credentials=self._registry.credentials())
             trouble = self._follow(child.pipe, attempt)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             trouble = child.cause_of_death()
         except BaseException:
             self._discard_child()

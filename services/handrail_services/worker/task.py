@@ -1,7 +1,5 @@
 """What a job is given, and what it gives back."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Mapping

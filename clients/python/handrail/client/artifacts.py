@@ -1,7 +1,5 @@
 """Stored traces and policies."""
 
-from __future__ import annotations
-
 import builtins
 import hashlib
 from collections.abc import Mapping

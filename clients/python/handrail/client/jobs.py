@@ -1,7 +1,5 @@
 """Submitting jobs, and following them."""
 
-from __future__ import annotations
-
 import builtins
 import os
 import time

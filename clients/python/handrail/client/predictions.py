@@ -1,7 +1,5 @@
 """Asking the registry what a rule version decides."""
 
-from __future__ import annotations
-
 import math
 import queue
 from collections.abc import Callable, Iterator, Mapping, Sequence

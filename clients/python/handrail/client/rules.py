@@ -1,7 +1,5 @@
 """Rule versions: pushing, reviewing, signing, aliases and revocation."""
 
-from __future__ import annotations
-
 import builtins
 from collections.abc import Callable
 from pathlib import Path

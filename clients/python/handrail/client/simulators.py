@@ -1,7 +1,5 @@
 """The external simulators that are attached to the gateway."""
 
-from __future__ import annotations
-
 import builtins
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Curves with intervals, as inline SVG."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from html import escape

@@ -1,7 +1,5 @@
 """Example edits: what an experiment does where a person would edit the rules."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal

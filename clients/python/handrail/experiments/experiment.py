@@ -1,7 +1,5 @@
 """An experiment, checked and with every file that it names already read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter

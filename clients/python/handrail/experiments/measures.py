@@ -1,7 +1,5 @@
 """One run's curves and measures, from its episodes."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any

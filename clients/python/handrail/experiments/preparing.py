@@ -1,7 +1,5 @@
 """The stages that make an experiment's rules, and pushing and signing those."""
 
-from __future__ import annotations
-
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path

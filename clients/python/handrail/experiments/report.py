@@ -1,7 +1,5 @@
 """An experiment's files: one HTML page that needs no network, with JSON and CSV beside it."""
 
-from __future__ import annotations
-
 import csv
 import io
 import json

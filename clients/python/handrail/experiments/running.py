@@ -1,7 +1,5 @@
 """Running an experiment in the background: start it, watch it, cancel it."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, InvalidStateError, ThreadPoolExecutor, wait

@@ -1,7 +1,5 @@
 """The tables of an experiment file. docs/experiments.md explains each key."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 

@@ -1,7 +1,5 @@
 """Submitting an experiment's jobs so that asking for one again finds it, and stopping them together."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import secrets

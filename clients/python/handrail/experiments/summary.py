@@ -1,7 +1,5 @@
 """The runs of an experiment as one JSON document, from which the report is drawn."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict

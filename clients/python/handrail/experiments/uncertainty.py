@@ -1,7 +1,5 @@
 """Estimates over seeds, and what they allow one to say."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any

@@ -1,7 +1,5 @@
 """Writing an exported policy's folder, and running its rules beside the network."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict, fields
 from importlib.util import find_spec

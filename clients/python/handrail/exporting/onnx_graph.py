@@ -1,7 +1,5 @@
 """The graph that `network.py` computes, built without torch so that handrail-client can export too."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -33,7 +33,7 @@ class Address:
     tls: bool
 
     @classmethod
-    def parse(cls, text: str) -> "Address":
+    def parse(cls, text: str) -> Address:
         """`HOST:PORT` uses TLS unless the host is loopback; `grpcs://` and `grpc://` say so outright."""
         try:
             parts = urlsplit(text.strip() if "://" in text else f"//{text.strip()}")

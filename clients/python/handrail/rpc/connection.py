@@ -65,7 +65,7 @@ class Connection:
         self._link: _Link | None = None
         self._linking = threading.Lock()
 
-    def acting_as(self, token: str) -> "Connection":
+    def acting_as(self, token: str) -> Connection:
         """The same channel with another token. Close the original, not the copy."""
         link = self._linked()
         other = Connection(str(link.address), token, home=self._home.path)

@@ -1,7 +1,5 @@
 """Adapting rules to another task: translating their names, or wrapping them as an inner set."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -3,8 +3,6 @@
 A set of cells is an integer with one bit for each. Cell 0 holds the missing values.
 """
 
-from __future__ import annotations
-
 import math
 import sys
 from bisect import bisect_right

@@ -1,7 +1,5 @@
 """Evaluates many states with NumPy, a block at a time so that the work stays in the processor's cache."""
 
-from __future__ import annotations
-
 import functools
 from collections import defaultdict
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Matches the features and actions of rules with those of an environment or a trace."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Finds what a reviewer should know about a rule set before signing it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

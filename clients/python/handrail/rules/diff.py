@@ -1,7 +1,5 @@
 """What changed between two rule sets: in the text, and in what they do on a trace."""
 
-from __future__ import annotations
-
 import difflib
 from dataclasses import dataclass
 

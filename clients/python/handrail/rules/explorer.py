@@ -4,8 +4,6 @@ The search treats the value of each expression as one more free axis. That only 
 there is none is exact. A state that it proposes counts only once the real expressions have borne it out.
 """
 
-from __future__ import annotations
-
 import math
 import sys
 from bisect import bisect_right

@@ -1,7 +1,5 @@
 """Statements about which cells a state lies in, and a bounded search for a box where one holds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 

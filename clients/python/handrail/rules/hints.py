@@ -1,7 +1,5 @@
 """Says what is wrong with a line that does not parse, in the words of someone who is not a programmer."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterable
 

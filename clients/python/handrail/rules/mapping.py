@@ -1,7 +1,5 @@
 """Mapping files: what each feature and action of one task stands for in another."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Turns text into a tree. A statement is one line; the lines of an inner set are gathered afterwards."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Container, Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Turns a tree into text that parses back to the same tree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from handrail.rules import syntax as s

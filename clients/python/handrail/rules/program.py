@@ -4,8 +4,6 @@ Values live in numbered slots: first the inputs, then one for each step. A test 
 because a `never` rule's tests are rewritten to hold where a missing value leaves them undecided.
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

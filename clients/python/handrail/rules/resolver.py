@@ -1,10 +1,7 @@
 """Resolves a tree's names, checks that numbers and categories are used as such, and makes its program."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
-from typing import TypeVar
 
 from handrail.rules import syntax as s
 from handrail.rules.hints import nearest
@@ -26,7 +23,6 @@ from handrail.rules.tokens import Mistake
 
 FUNCTIONS = ("abs", "min", "max", "sqrt", "sin", "cos")
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
-_Declaration = TypeVar("_Declaration", s.Language, s.Features, s.Actions, s.Combine, s.Else)
 
 
 def resolve(document: s.Document) -> Program:
@@ -42,7 +38,9 @@ def resolve(document: s.Document) -> Program:
     return _Scope(features.names, features.line, statements, {}, inner=False).program()
 
 
-def _only(statements: Iterable[s.Statement], kind: type[_Declaration]) -> _Declaration | None:
+def _only[Declaration: (s.Language, s.Features, s.Actions, s.Combine, s.Else)](
+    statements: Iterable[s.Statement], kind: type[Declaration]
+) -> Declaration | None:
     found = [statement for statement in statements if isinstance(statement, kind)]
     if len(found) > 1:
         problem = f"there is already `{kind.__name__.lower()}` on line {found[0].line}; keep one of the two"
@@ -290,7 +288,7 @@ class _Scope:
             if given != len(inner.inputs):
                 wanted = f"{len(inner.inputs)} values ({listing(inner.inputs)})"
                 raise self.mistake(f"{shown} takes {wanted}, not {given}", name)
-            return self.step(inner, *map(self.value, arguments, inner.kinds))
+            return self.step(inner, *map(self.value, arguments, inner.kinds, strict=True))
         if name not in FUNCTIONS:
             remedy = nearest(name, [*FUNCTIONS, *self.sets], "functions")
             raise self.mistake(f"{shown} is not a function, nor a `ruleset` that ends above; {remedy}", name)

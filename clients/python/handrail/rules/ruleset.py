@@ -1,7 +1,5 @@
 """A rule set: its exact bytes, its tree, and what it decides."""
 
-from __future__ import annotations
-
 import codecs
 import hashlib
 from bisect import bisect_right
@@ -134,7 +132,7 @@ class RuleSet:
                     decision = single.decisions.get(mask) or single.remember(mask)
                 elif isfinite(sum(values := [*map(float, state)])):
                     decision = single.decide(values)
-            except (TypeError, ValueError, OverflowError):
+            except TypeError, ValueError, OverflowError:
                 pass  # The general path reads None, and names a bad value.
         if decision is None:
             decision = single.decide(read_state(self.program, state))

@@ -1,7 +1,5 @@
 """Makes up states that are likely to tell rules apart, with numbers that are easy to read."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import sys

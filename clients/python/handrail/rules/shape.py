@@ -1,7 +1,5 @@
 """Checks what can be checked without knowing names, and gives a built tree the form that parsing would."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from numbers import Integral

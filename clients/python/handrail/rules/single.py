@@ -4,8 +4,6 @@ Each tested value is looked up among its thresholds, which gives the rules that 
 What is left after all values is the set of rules that fire, and the decision for that set is remembered.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 import operator

@@ -1,7 +1,5 @@
 """How names, categories and numbers are written, and which characters a rule file may hold."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 

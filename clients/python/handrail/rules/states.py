@@ -1,7 +1,5 @@
 """Reads states, in the forms that callers have them, into the values that the evaluators take."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -44,7 +42,7 @@ def read_value(value: Any, kind: Kind | None, name: str) -> float | str:
         number = float(value)
     except OverflowError:
         return math.nan
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         remedy = "give text" if kind == "category" else "give a number"
         raise InvalidInput(f"{listing([name])} cannot be {brief(repr(value))}; {remedy}, or None") from None
     if number - number != 0:
@@ -64,7 +62,7 @@ def read_state(program: Program, state: Any) -> list[float | str]:
         raise _wrong_width(program, brief(repr(state)))
     if len(state) != len(program.inputs):
         raise _wrong_width(program, str(len(state)))
-    return list(map(read_value, state, program.kinds, program.inputs))
+    return list(map(read_value, state, program.kinds, program.inputs, strict=True))
 
 
 class Table:

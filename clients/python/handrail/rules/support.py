@@ -1,7 +1,5 @@
 """How well each rule, and the whole set, describes a trace."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple

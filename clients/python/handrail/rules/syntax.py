@@ -1,7 +1,5 @@
 """The tree of a rule file. Nodes are immutable, and positions take no part in equality."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal
 

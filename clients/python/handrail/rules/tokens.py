@@ -1,7 +1,5 @@
 """Splits a rule file into lines, and a line into tokens."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

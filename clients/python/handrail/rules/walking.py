@@ -1,7 +1,5 @@
 """Finding and replacing the names in expressions and conditions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from handrail.rules import syntax as s

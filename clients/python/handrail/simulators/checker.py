@@ -4,15 +4,12 @@ The check yields commands and is sent their replies, so the same one runs on an 
 and, in the gateway, on a simulator in any language.
 """
 
-from __future__ import annotations
-
 import math
 import random
 import time
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import numpy as np
 
@@ -29,8 +26,7 @@ DEFAULT_STEPS = 1000
 _REPEATED_STEPS = 50
 _ENOUGH_EPISODES = 3
 
-Value = TypeVar("Value")
-Dialogue = Generator[pb.Command, pb.Reply, Value]
+type Dialogue[Value] = Generator[pb.Command, pb.Reply, Value]
 
 
 @dataclass

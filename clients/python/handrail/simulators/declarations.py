@@ -1,7 +1,5 @@
 """What a simulator says of itself: checking it, and telling one simulator from another."""
 
-from __future__ import annotations
-
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence

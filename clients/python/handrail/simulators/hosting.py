@@ -1,7 +1,5 @@
 """A Gymnasium environment as a simulator: its declaration, and its answers to commands."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait

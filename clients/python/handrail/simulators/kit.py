@@ -1,7 +1,5 @@
 """Serving a Gymnasium environment to Handrail's jobs, from any machine that can reach the gateway."""
 
-from __future__ import annotations
-
 import sys
 import time
 from contextlib import closing, suppress

@@ -1,7 +1,5 @@
 """Stepping copies of a Gymnasium environment. Workers and the kit share it, so their episodes agree."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any, Self, cast
 

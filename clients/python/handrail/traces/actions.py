@@ -1,7 +1,5 @@
 """From a column to named, discrete actions."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence

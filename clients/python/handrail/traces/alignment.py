@@ -1,9 +1,8 @@
 """Lines up columns of different lengths: an episode of T steps may have T + 1 observations."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,7 +79,8 @@ def _fitted(column: Column, lengths: Lengths, rows: Lengths) -> Values:
     """Each episode's values, cut or filled with missing ones to `rows`."""
     values = column.load()
     ends = np.cumsum(lengths)
-    array = np.delete(values.codes if isinstance(values, Words) else values, ends[lengths > rows] - 1, axis=0)
+    stored = values.codes if isinstance(values, Words) else values
+    array: NDArray[Any] = np.delete(stored, ends[lengths > rows] - 1, axis=0)
     gaps = np.cumsum(np.minimum(lengths, rows))[lengths < rows]
     if _role(column) is Role.EPISODE and len(array):
         array = np.insert(array, gaps, array[gaps - 1], axis=0)

@@ -1,7 +1,5 @@
 """Builds the table from columns whose roles are known, keeping only real (state, action) pairs."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

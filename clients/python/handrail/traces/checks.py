@@ -1,7 +1,5 @@
 """Everything that a table must satisfy before it is stored or learned from."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Named columns: what every format gives, before anything decides what they mean."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Where episodes begin, and which steps really ended the task."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

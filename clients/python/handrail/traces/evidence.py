@@ -1,7 +1,5 @@
 """What a column's values say about it, where its name does not settle its role."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from handrail.traces.columns import Column, Source, Values, Words, is_whole

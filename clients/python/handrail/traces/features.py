@@ -1,7 +1,5 @@
 """From columns to the matrix of states."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

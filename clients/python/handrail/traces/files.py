@@ -1,7 +1,5 @@
 """From a path to bytes or lines that a format can read, within the limits."""
 
-from __future__ import annotations
-
 import bz2
 import codecs
 import gzip

@@ -1,7 +1,5 @@
 """Traces from the arrays, lists and data frames that library users hold."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any

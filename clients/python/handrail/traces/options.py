@@ -1,7 +1,5 @@
 """What a user can say about a file when the readers cannot tell, or tell wrongly."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Finds rows that only fill space at the ends of episodes, in files that do not mark them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Names each number in a row, and finds the ones that an option means."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Reads any supported file: finds its format by its content, then gives its columns their roles."""
 
-from __future__ import annotations
-
 import lzma
 import re
 import zipfile

@@ -1,7 +1,5 @@
 """Records a trace from any agent, by wrapping its Gymnasium environment."""
 
-from __future__ import annotations
-
 from array import array
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The one place that decides which columns are features, the action, and everything else."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The one typed table that every trace becomes, and its stored form."""
 
-from __future__ import annotations
-
 import json
 import mmap
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """What the names that people and tools give to columns say about them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from enum import Enum

@@ -1,7 +1,5 @@
 """Adapting a rule version to another task."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial

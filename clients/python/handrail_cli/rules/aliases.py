@@ -1,7 +1,5 @@
 """Moving aliases, and asking where they pointed."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated
 
 import typer

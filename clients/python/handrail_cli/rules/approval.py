@@ -1,7 +1,5 @@
 """Signing, reviewing and revoking rule versions."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from getpass import getpass

@@ -1,7 +1,5 @@
 """`rules check` and `rules diff`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from functools import partial

@@ -4,8 +4,6 @@ numba's own vectoriser cannot keep a block of a matrix product in registers, and
 a small product does. Positions are indexes into a flat float32 array, and are not checked.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

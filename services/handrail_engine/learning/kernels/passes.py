@@ -6,8 +6,6 @@ one layer's pieces are. Activations are units by samples, so vectors run along t
 backward passes read the same weights. Padding is zero, and stays zero.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

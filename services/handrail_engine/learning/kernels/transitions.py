@@ -1,7 +1,5 @@
 """Writing transitions into the replay memory, and drawing batches from it."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,7 +1,5 @@
 """A whole DQN update in one compiled call. `Network` describes the outputs and the loss."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from handrail_engine.compiled import kernel

@@ -4,8 +4,6 @@ The traces are not a second table. Each slot keeps a ring of its latest visits, 
 along that, fading at each. `weights` has a row for each cell met; and `index` is a hash table of them.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Between Arrow and NumPy, through buffers: pyarrow's own conversions import pandas where it is installed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Turns a column's cells of text, a batch at a time, into numbers, vectors or words."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

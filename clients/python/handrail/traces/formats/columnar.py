@@ -1,7 +1,5 @@
 """Parquet and Arrow files, with a step or an episode in each row, read one column at a time."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack

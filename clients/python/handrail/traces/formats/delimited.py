@@ -1,7 +1,5 @@
 """CSV, TSV and their relatives, read a block of lines at a time."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """HDF5 files, as arrays named by their paths."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path

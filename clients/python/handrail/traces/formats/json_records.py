@@ -1,7 +1,5 @@
 """JSON Lines with a step or an episode on each line, and the same records in one JSON document."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Lines up named arrays as rows: flat, padded by episode, or one group of arrays an episode."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter
@@ -185,7 +183,7 @@ def _flat(arrays: Arrays, action: Array | None) -> Source:
             if words.EPISODE_LENGTHS.fullmatch(key(name)):
                 lengths = _counts(array)
             elif words.EPISODE_SPLITS.fullmatch(key(name)):
-                lengths = np.diff(np.union1d(_counts(array), [0, rows]))
+                lengths = np.diff(np.union1d(_counts(array), [0, rows])).astype(np.int64)
             else:
                 continue
             if lengths.sum() == rows and (lengths >= 0).all():

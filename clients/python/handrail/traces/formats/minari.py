@@ -1,7 +1,5 @@
 """Minari data sets, in each of their three storage formats, read without Minari."""
 
-from __future__ import annotations
-
 import json
 import re
 from contextlib import ExitStack

@@ -1,7 +1,5 @@
 """NPY and NPZ files. An array of Python objects is pickled, so only its header is ever read."""
 
-from __future__ import annotations
-
 import zipfile
 from collections.abc import Callable
 from contextlib import ExitStack

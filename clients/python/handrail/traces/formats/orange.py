@@ -1,7 +1,5 @@
 """The headers of Orange's .tab files, which declare each column's type and use."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """How numbers, missing values, vectors and times are spelled in a cell of text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Handrail's own stored form, as columns, for when options ask to read it another way."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from handrail.traces.columns import Column, Source, Values, Words

@@ -1,7 +1,5 @@
 """Works out from its first lines how a text table is laid out: separator, header and decimal mark."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections import Counter
