@@ -89,6 +89,7 @@ def run_across_hosts(folder, key, worker_host, simulator_host):
 
 def test_a_worker_and_a_simulator_on_hosts_of_their_own_complete_a_run_over_tls(tmp_path, keys):
     assert tmp_path.is_relative_to("/tmp")
+    assert not ROOT.is_relative_to("/tmp"), "the hosts cannot see /tmp: move the checkout"
     with hosts("services", "worker", "simulator") as (services, worker, simulator):
         call = f"run_across_hosts(Path({str(tmp_path)!r}), Path({str(keys['ann'])!r}), {worker}, {simulator})"
         script = f"from pathlib import Path\nfrom operations.test_namespaces import run_across_hosts\n{call}"
