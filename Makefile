@@ -6,17 +6,22 @@ STUBS ?= clients/python
 # The tests start hundreds of processes, which must not each compile their imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test drills fuzz lint stubs benchmarks constraints
+.PHONY: demo test programs gpu drills fuzz lint stubs benchmarks constraints
 
 demo: $(VENV)/.run
 	$(BIN)/handrail demo --out demo-report
 
-test: lint
-	scripts/install-system-programs
+test:
+	$(MAKE) -j 2 programs lint
 	$(BIN)/pytest -n 3 --dist loadfile
 
-drills: $(VENV)/.test
+programs:
 	scripts/install-system-programs
+
+gpu: $(VENV)/.test
+	$(BIN)/pytest -m gpu
+
+drills: $(VENV)/.test programs
 	$(BIN)/pytest -m drill -s
 
 fuzz: $(VENV)/.test

@@ -47,9 +47,9 @@ def assert_close(ours, theirs, tolerance):
         ([3, 5], 0, {"batch_size": 5}),
     ],
 )
-def test_the_fused_kernel_and_torch_give_the_same_gradients_and_steps(widths, flags, changes, scale):
+def test_the_fused_kernel_and_torch_give_the_same_gradients_and_steps(widths, flags, changes, scale, device):
     random = np.random.default_rng(1)
-    settings = DqnSettings(device="cpu", **changes)
+    settings = DqnSettings(device=device, **changes)
     layers = initial_layers([*widths[:-1], widths[-1] + settings.dueling], random)
     steering = Steering(None, widths[-1])
     fused, reference = FusedNetwork(layers, settings, steering), TorchNetwork(layers, settings, steering)
@@ -64,6 +64,23 @@ def test_the_fused_kernel_and_torch_give_the_same_gradients_and_steps(widths, fl
     assert np.abs(fused.layers()[-1].bias - layers[-1].bias).max() > 5e-4
     states = list(random.normal(size=(3, widths[0])))
     np.testing.assert_allclose(fused.values(states), reference.values(states), atol=1e-4)
+
+
+def test_torch_follows_changes_of_the_rate_the_imitation_the_weights_and_the_number_of_states(device):
+    random, steering = np.random.default_rng(3), Steering("guided", 3)
+    settings, layers = DqnSettings(device=device), initial_layers([2, 16, 4], random)
+    networks = fused, reference = [kind(layers, settings, steering) for kind in (FusedNetwork, TorchNetwork)]
+    first = fused.weights()
+    for update, count in enumerate([2, 2, 2, 1, 5, 5, 3, 5, 1, 2]):
+        batch, states = random_batch(random, 32, 2, 3, 0, 1.0), list(random.normal(size=(count, 2)))
+        for network in networks:
+            if update == 4:
+                network.load(first)
+            network.set_learning_rate(0.01 / (1 + update))
+            network.learn(batch, update % 3, 0.1 * update)
+            network.update_target()
+        assert_close(fused.layers(), reference.layers(), 5e-5)
+        np.testing.assert_allclose(fused.values(states), reference.values(states), atol=1e-4)
 
 
 def test_a_layer_with_no_live_unit_still_learns_the_bias_above_it():
@@ -100,10 +117,10 @@ def test_a_missing_gpu_is_refused():
 
 @pytest.mark.parametrize("dueling", [False, True])
 @pytest.mark.parametrize("mode", ADVICE_MODES)
-def test_the_backends_agree_under_each_advice_mode_and_can_take_over_from_each_other(mode, dueling):
+def test_the_backends_agree_under_each_advice_mode_and_can_take_over_from_each_other(mode, dueling, device):
     random = np.random.default_rng(2)
     steering = Steering(mode, 4, bonus=0.7 * (mode == "value-bonus"))
-    settings = DqnSettings(device="cpu", dueling=dueling)
+    settings = DqnSettings(device=device, dueling=dueling)
     layers = initial_layers([3, 20, steering.outputs + dueling], random)
     fused, reference = FusedNetwork(layers, settings, steering), TorchNetwork(layers, settings, steering)
     for update in range(6):

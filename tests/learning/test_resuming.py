@@ -17,10 +17,10 @@ class Keeper:
         self.saved[len(self.saved)] = data
 
 
-def circle(advice="guided", seed=0, backend="numba", **options):
+def circle(advice="guided", seed=0, backend="numba", device="cpu", **options):
     # Episodes of 16 steps end just when the keeper is asked, so no episode is in flight.
     slots = task(max_episode_steps=16)
-    settings = quick(eval_freq=100, n_eval_episodes=2, buffer_size=150, backend=backend)
+    settings = quick(eval_freq=100, n_eval_episodes=2, buffer_size=150, backend=backend, device=device)
     adviser = adviser_for(slots, TOWARDS_ORIGIN + "if x > 1.5 never right")
     return train(
         slots,
@@ -35,18 +35,19 @@ def circle(advice="guided", seed=0, backend="numba", **options):
 
 
 @pytest.mark.parametrize(
-    ("advice", "backend", "checkpoint"),
+    ("advice", "backend", "device", "checkpoint"),
     [
-        ("guided", "numba", 0),
-        ("guided", "numba", 12),
-        ("extra-variable", "numba", 20),
-        ("guided", "torch", 18),
+        ("guided", "numba", "cpu", 0),
+        ("guided", "numba", "cpu", 12),
+        ("extra-variable", "numba", "cpu", 20),
+        ("guided", "torch", "cpu", 18),
+        pytest.param("guided", "torch", "cuda", 18, marks=pytest.mark.gpu),
     ],
 )
-def test_a_run_resumed_between_episodes_is_the_same_run(advice, backend, checkpoint):
+def test_a_run_resumed_between_episodes_is_the_same_run(advice, backend, device, checkpoint):
     keeper = Keeper()
-    whole = circle(advice, backend=backend, keeper=keeper)
-    resumed = circle(advice, backend=backend, resume=keeper.saved[checkpoint])
+    whole = circle(advice, backend=backend, device=device, keeper=keeper)
+    resumed = circle(advice, backend=backend, device=device, resume=keeper.saved[checkpoint])
     assert resumed.policy.to_bytes() == whole.policy.to_bytes()
     assert (resumed.episodes, resumed.evaluations) == (whole.episodes, whole.evaluations)
     assert (resumed.env_steps, resumed.rule_share) == (whole.env_steps, whole.rule_share)
