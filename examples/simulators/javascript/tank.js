@@ -4,6 +4,7 @@
 //   HANDRAIL_ADDRESS=HOST:PORT HANDRAIL_TOKEN=... node tank.js [path/to/simulator.proto]
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import grpc from "@grpc/grpc-js";
 import loader from "@grpc/proto-loader";
 
@@ -72,7 +73,7 @@ function answer(tanks, { sequence, slots, reset, step }) {
 
 const { HANDRAIL_ADDRESS = "127.0.0.1:7470", HANDRAIL_TOKEN = "", HANDRAIL_CA } = process.env;
 const protoFile =
-  process.argv[2] ?? `${import.meta.dirname}/../../../protos/handrail/v1/simulator.proto`;
+  process.argv[2] ?? fileURLToPath(new URL("../../../protos/handrail/v1/simulator.proto", import.meta.url));
 const { SimulatorService } = grpc.loadPackageDefinition(loader.loadSync(protoFile, { defaults: true })).handrail.v1;
 
 // As in the Python client: TLS, unless the host is loopback or the address begins with grpc://.

@@ -187,7 +187,7 @@ def _adopt_home_token(tx: Transaction, home: Home) -> str:
     """The name of the token in the home, which is made anew if it is missing or was revoked."""
     try:
         person = name_from(getpass.getuser()).lower()
-    except KeyError, OSError:
+    except OSError:
         person = "owner"  # A container's user may have no name.
     while True:
         secret = home.token() if home.token_file.exists() else ""
